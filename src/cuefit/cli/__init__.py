@@ -1,1 +1,42 @@
+"""The `cuefit` command: one module for each subcommand, imported only when it runs."""
 
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from cuefit import __version__
+from cuefit.errors import CuefitError
+
+# Each name is a function of that name in cli/<name>.py. It may return an exit status.
+COMMANDS: dict[str, str] = {
+}
+REFUSED, INTERRUPTED = 2, 130
+
+
+def build_app() -> App:
+    app = App(
+        name="cuefit",
+        help="Fit and compare Bayesian causal inference models of multisensory perception.",
+        version=__version__,
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+        suppress_keyboard_interrupt=False,
+    )
+    for name, summary in COMMANDS.items():
+        app.command(f"cuefit.cli.{name}:{name}", name=name, help=summary)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and give its exit status. What users can mend shows no traceback."""
+    try:
+        return build_app()(arguments, exit_on_error=False) or 0
+    except CycloptsError:
+        return REFUSED
+    except (CuefitError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return REFUSED
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return INTERRUPTED

@@ -1,0 +1,3 @@
+from cuefit.cli import main
+
+raise SystemExit(main())
