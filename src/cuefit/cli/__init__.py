@@ -10,6 +10,8 @@ from cuefit.errors import CuefitError
 
 # Each name is a function of that name in cli/<name>.py. It may return an exit status.
 COMMANDS: dict[str, str] = {
+    "design": "Write a seeded, shuffled trial schedule.",
+    "saccades": "Turn eye traces into a trial table.",
 }
 REFUSED, INTERRUPTED = 2, 130
 
