@@ -1,7 +1,7 @@
 """The immutable table of trials, and its views as arrays."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import unknown
-from cuefit.trials.formats import ResponseFormat
+from cuefit.trials.formats import ResponseFormat, distinct
 from cuefit.trials.rows import nothing_left_out
 
 UNITY, RATING, SUBJECT, ASK = "resp_unity", "rating", "subject", "ask"
@@ -26,9 +26,23 @@ def dimension_of(channel: str) -> str:
     return channel.partition("__")[2]
 
 
+def names_of(channel: str) -> tuple[str, str, str]:
+    """The names by which an option can refer to a channel."""
+    return channel, cue_of(channel), dimension_of(channel)
+
+
+def find_column(name: str, columns: Iterable[str]) -> str:
+    """The column called `name`, in this or another letter case."""
+    columns = list(columns)
+    alike = [column for column in columns if column.lower() == name.strip().lower()]
+    if not alike:
+        raise unknown("column", name, columns)
+    return name if name in alike else alike[0]
+
+
 def label(value: Any) -> str:
     """A condition's value as users write it: 2 for 2.0, and nothing for a blank."""
-    if pd.isna(value):
+    if pd.isna(value) is True:
         return ""
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
@@ -41,9 +55,16 @@ def labels_of(column: pd.Series) -> np.ndarray:
 
 def floats_of(table: pd.DataFrame, names: Sequence[str]) -> np.ndarray:
     """Columns as one read-only float array, blank where the table lacks the column."""
+    if not any(name in table for name in names):
+        return np.broadcast_to(np.nan, (len(table), len(names)))
     values = table.reindex(columns=list(names)).to_numpy(dtype=float)
     values.flags.writeable = False
     return values
+
+
+def channel_values(table: pd.DataFrame, prefix: str, channels: Sequence[str]) -> np.ndarray:
+    """The `stim` or `resp` columns, as trials x channels."""
+    return floats_of(table, [f"{prefix}_{channel}" for channel in channels])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -96,12 +117,19 @@ class Trials:
     @cached_property
     def stimuli(self) -> np.ndarray:
         """Trials x channels; NaN where the cue was absent."""
-        return floats_of(self.table, [f"stim_{channel}" for channel in self.channels])
+        return channel_values(self.table, "stim", self.channels)
+
+    @cached_property
+    def n_cues(self) -> np.ndarray:
+        """How many cues were present on each trial."""
+        owner = np.array([cue_of(channel) for channel in self.channels])
+        present = ~np.isnan(self.stimuli)
+        return np.sum([present[:, owner == cue].any(axis=1) for cue in self.cues], axis=0)
 
     @cached_property
     def reports(self) -> np.ndarray:
         """Trials x channels; NaN where nothing was asked."""
-        return floats_of(self.table, [f"resp_{channel}" for channel in self.channels])
+        return channel_values(self.table, "resp", self.channels)
 
     @cached_property
     def unity(self) -> np.ndarray:
@@ -151,9 +179,7 @@ class Trials:
         return "mixed" if len(kinds) > 1 else next(iter(kinds), "unity")
 
     def _condition(self, name: str) -> pd.Series:
-        if name not in self.conditions:
-            raise unknown("column", name, self.conditions)
-        return self.table[name]
+        return self.table[find_column(name, self.conditions)]
 
     def labels(self, column: str) -> np.ndarray:
         """Each trial's value of a condition, as text; "" where it is blank."""
@@ -196,7 +222,7 @@ class Trials:
         for name, values in columns.items():
             if values is not None and not np.isnan(values).all():
                 table[name] = np.array(values, dtype=float)
-        levels = self.rating_levels or distinct(floats_of(table, [RATING]))
+        levels = self.rating_levels or rating_levels_in(table)
         return replace(self, table=table, rating_levels=levels)
 
     def fingerprint(self) -> str:
@@ -211,9 +237,13 @@ class Trials:
         return digest.hexdigest()
 
 
-def distinct(values: np.ndarray) -> tuple[float, ...]:
-    """The sorted values that occur, blanks aside."""
-    return tuple(np.unique(values[~np.isnan(values)]).tolist())
+def rating_levels_in(table: pd.DataFrame) -> tuple[float, ...]:
+    return tuple(distinct(table[RATING].to_numpy()).tolist()) if RATING in table else ()
+
+
+def within(values: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """`values`, blank outside `cells`."""
+    return values if cells.all() else np.where(cells, values, np.nan)
 
 
 def _plain(value: Any) -> Any:
