@@ -1,13 +1,14 @@
 """From a numeric table with the standard column names to validated `Trials`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from functools import reduce
 
 import numpy as np
 import pandas as pd
 
 from cuefit.errors import CuefitError, unknown
-from cuefit.trials.formats import ResponseFormat, infer_format
+from cuefit.trials.formats import ResponseFormat
+from cuefit.trials.parts import formats_by_part
 from cuefit.trials.rows import Rows
 from cuefit.trials.table import (
     ASK,
@@ -15,11 +16,12 @@ from cuefit.trials.table import (
     SUBJECT,
     UNITY,
     Trials,
+    channel_values,
     cue_of,
     dimension_of,
-    distinct,
-    floats_of,
     labels_of,
+    rating_levels_in,
+    within,
 )
 
 MAX_CUES = 3
@@ -27,47 +29,49 @@ MAX_DIMENSIONS = 3
 REFERENCE = "reference"
 """The cue at 0 against which a lone asynchrony or disparity is judged."""
 
-Numbers: TypeAlias = Sequence[float] | Mapping[str, Sequence[float]] | None
-
 
 def build_trials(
     rows: Rows,
-    response: str | Mapping[str, str] | None = None,
-    levels: Numbers = None,
-    response_range: Numbers = None,
+    response: Mapping[str, str] | None = None,
+    levels: Mapping[str, Sequence[float]] | None = None,
+    response_range: Mapping[str, Sequence[float]] | None = None,
 ) -> Trials:
     """Validate `rows`, leaving out those that hold nothing to fit.
 
-    Each option is one value, or a mapping from a dimension, a cue or `column=value` to a value.
+    Each option maps a part of the table, as `cells_named` reads it, to a value.
     """
     relative = _add_reference(rows)
-    channels = _channels(rows.table)
+    channels = stimulus_channels(rows.table)
+    _check_names(rows.table, channels)
     _leave_out_unusable(rows, channels)
     _check_unity(rows)
-    options = {"kind": response, "levels": levels, "response_range": response_range}
-    formats, format_index = _formats(rows.table, channels, options)
+    formats, format_index = formats_by_part(
+        rows.table, channels, response or {}, levels or {}, response_range or {}
+    )
     for index, each in enumerate(formats):
-        _check_reports(rows, channels, each, format_index == index)
-    stimuli = _columns(rows.table, "stim", channels)
-    dimensions = np.array([dimension_of(channel) for channel in channels])
-    parts = {name: stimuli[:, dimensions == name] for name in dimensions.tolist()}
+        if each.kind != "continuous":
+            _check_reports(rows, channels, each, format_index == index)
     return Trials(
         table=rows.table.reset_index(drop=True),
         channels=channels,
         formats=formats,
         format_index=format_index,
-        stimulus_range={
-            name: (float(np.nanmin(part)), float(np.nanmax(part))) for name, part in parts.items()
-        },
-        rating_levels=distinct(floats_of(rows.table, [RATING])),
+        stimulus_range=_stimulus_ranges(rows.table, channels),
+        rating_levels=rating_levels_in(rows.table),
         relative=relative,
         notes=tuple(rows.notes),
         left_out=rows.record(),
     )
 
 
-def _columns(table: pd.DataFrame, prefix: str, channels: Sequence[str]) -> np.ndarray:
-    return floats_of(table, [f"{prefix}_{channel}" for channel in channels])
+def _stimulus_ranges(
+    table: pd.DataFrame, channels: Sequence[str]
+) -> dict[str, tuple[float, float]]:
+    ranges = {}
+    for dimension in dict.fromkeys(map(dimension_of, channels)):
+        own = channel_values(table, "stim", [c for c in channels if dimension_of(c) == dimension])
+        ranges[dimension] = float(np.nanmin(own)), float(np.nanmax(own))
+    return ranges
 
 
 def _named(table: pd.DataFrame, prefix: str) -> list[str]:
@@ -103,7 +107,8 @@ def _has_responses(table: pd.DataFrame) -> bool:
     return bool(_responses(table).notna().to_numpy().any())
 
 
-def _channels(table: pd.DataFrame) -> tuple[str, ...]:
+def stimulus_channels(table: pd.DataFrame) -> tuple[str, ...]:
+    """What follows `stim_` in the column names."""
     channels = _named(table, "stim_")
     if not channels:
         raise CuefitError(
@@ -121,20 +126,27 @@ def _channels(table: pd.DataFrame) -> tuple[str, ...]:
         )
     if "" in dimensions and len(dimensions) > 1:
         raise CuefitError("Either every stimulus column is stim_<cue>__<dimension>, or none is.")
+    return tuple(channels)
+
+
+def _check_names(table: pd.DataFrame, channels: tuple[str, ...]) -> None:
+    cues = map(cue_of, channels)
     for name in _named(table, "resp_"):
         if name not in (*channels, "unity"):
             error = unknown("report", f"resp_{name}", [f"resp_{c}" for c in (*channels, "unity")])
             raise CuefitError(f"{error} If it is no report, use --rename resp_{name}={name}.")
     for word in sorted(_ask_words(table) - {*channels, *cues, "unity", RATING}):
         raise unknown("entry in the ask column", word, [*channels, "unity", RATING])
-    return tuple(channels)
 
 
 def _cue_count(table: pd.DataFrame, channels: Sequence[str]) -> np.ndarray:
     """How many cues each trial presents."""
-    present = ~np.isnan(_columns(table, "stim", channels))
-    cues = np.array([cue_of(channel) for channel in channels])
-    return np.sum([present[:, cues == cue].any(axis=1) for cue in set(cues)], axis=0)
+    present = dict.fromkeys(map(cue_of, channels), np.zeros(len(table), dtype=np.int8))
+    for channel in channels:
+        present[cue_of(channel)] = (
+            present[cue_of(channel)] | table[f"stim_{channel}"].notna().to_numpy()
+        )
+    return reduce(np.add, present.values())
 
 
 def _leave_out_unusable(rows: Rows, channels: Sequence[str]) -> None:
@@ -152,14 +164,14 @@ def _leave_out_unusable(rows: Rows, channels: Sequence[str]) -> None:
         counts = "".join(f" Left out, {reason}: {count}." for reason, count in reasons.items())
         raise CuefitError(f"The table holds no trials.{counts}")
     for channel in channels:
-        if rows.table[f"stim_{channel}"].isna().all() and "__" in channel:
+        if "__" in channel and rows.table[f"stim_{channel}"].isna().all():
             raise CuefitError(f"Column 'stim_{channel}' is blank on every trial.")
     if SUBJECT in rows.table:
         rows.refuse(rows.table[SUBJECT].isna(), SUBJECT, "names no subject. Fill it in.")
 
 
 def _blank(rows: Rows, column: str, lacks_cue: np.ndarray) -> None:
-    if column in rows.table and (count := rows.table[column][lacks_cue].count()):
+    if column in rows.table and (count := (rows.table[column].notna() & lacks_cue).sum()):
         rows.table[column] = rows.table[column].mask(lacks_cue)
         rows.notes.append(f"Left out {count} values of {column} that concern an absent cue.")
 
@@ -173,58 +185,10 @@ def _check_unity(rows: Rows) -> None:
         rows.refuse(unity.notna() & (unity != 0) & (unity != 1), UNITY, codes)
 
 
-def _formats(
-    table: pd.DataFrame, channels: Sequence[str], options: dict[str, Any]
-) -> tuple[tuple[ResponseFormat, ...], np.ndarray]:
-    """One format for each dimension, and for each part of it that an option names."""
-    keys = list(
-        dict.fromkeys(key for each in options.values() if isinstance(each, Mapping) for key in each)
-    )
-    part = np.zeros((len(table), len(channels)), dtype=np.int16)
-    for number, key in enumerate(keys, 1):
-        part[_cells_named(table, channels, key)] = number
-    reports, stimuli = _columns(table, "resp", channels), _columns(table, "stim", channels)
-    unity = floats_of(table, [UNITY])[:, 0]
-    dimensions = np.array([dimension_of(channel) for channel in channels])
-    formats: list[ResponseFormat] = []
-    index = np.zeros_like(part)
-    for dimension in dict.fromkeys(dimensions):
-        for number, key in enumerate(["", *keys]):
-            cells = (part == number) & (dimensions == dimension)
-            if cells.any():
-                given = {name: _option_for(key, option) for name, option in options.items()}
-                used = np.ix_(cells.any(axis=1), cells.any(axis=0))
-                own = np.where(cells, reports, np.nan)[used]
-                index[cells] = len(formats)
-                formats.append(infer_format(own, stimuli[used], unity[used[0][:, 0]], **given))
-    return tuple(formats), index
-
-
-def _option_for(key: str, option: Any) -> Any:
-    return option.get(key) if isinstance(option, Mapping) else option
-
-
-def _cells_named(table: pd.DataFrame, channels: Sequence[str], key: str) -> np.ndarray:
-    column, equals, value = key.partition("=")
-    if equals:
-        if column not in table:
-            raise unknown("column", column, table.columns)
-        values = labels_of(table[column])
-        if value not in values:
-            raise unknown(f"value of {column}", value, sorted(set(values))[:30])
-        named = (values == value)[:, None]
-    else:
-        names = [(channel, cue_of(channel), dimension_of(channel)) for channel in channels]
-        named = np.array([key in each for each in names])
-        if not named.any():
-            raise unknown("cue or dimension", key, sorted({*np.ravel(names).tolist()} - {""}))
-    return np.broadcast_to(named, (len(table), len(channels)))
-
-
 def _check_reports(
     rows: Rows, channels: Sequence[str], format: ResponseFormat, cells: np.ndarray
 ) -> None:
-    reports = np.where(cells, _columns(rows.table, "resp", channels), np.nan)
+    reports = within(channel_values(rows.table, "resp", channels), cells)
     given = ~np.isnan(reports)
     if format.levels:
         remedy = "--side-codes LEFT RIGHT" if format.kind == "left-right" else "--levels"

@@ -41,10 +41,9 @@ def infer_format(
     response_range: Sequence[float] | None = None,
 ) -> ResponseFormat:
     """The format of `reports` (trials x cues), with whatever is not given read off the data."""
-    given = reports[~np.isnan(reports)]
-    values = np.unique(given)
+    values = distinct(reports)
     if kind is None:
-        kind = "levels" if levels else _infer_kind(reports, unity, values, given.size)
+        kind = "levels" if levels else _infer_kind(reports, unity, values)
     if kind not in RESPONSE_KINDS:
         raise unknown("response type", kind, RESPONSE_KINDS)
     if levels and kind != "levels":
@@ -59,27 +58,36 @@ def infer_format(
     )
 
 
-def _infer_kind(reports: np.ndarray, unity: np.ndarray, values: np.ndarray, count: int) -> str:
-    if values.tolist() == [-1, 1]:
+def _infer_kind(reports: np.ndarray, unity: np.ndarray, values: np.ndarray) -> str:
+    if np.array_equal(values, [-1, 1]):
         return "left-right"
     if reports.shape[1] == 2 and _count_is_unity(reports, unity):
         return "one-or-two"
-    if 2 <= values.size <= min(MAX_INFERRED_LEVELS, count / MIN_REPORTS_PER_LEVEL):
+    few = 2 <= values.size <= MAX_INFERRED_LEVELS
+    if few and np.isfinite(reports).sum() >= MIN_REPORTS_PER_LEVEL * values.size:
         return "levels"
     return "continuous"
 
 
 def _count_is_unity(reports: np.ndarray, unity: np.ndarray) -> bool:
     one, two = unity == 1, unity == 0
-    distance = np.abs(reports[:, 0] - reports[:, 1])
-    if not one.any() or not (distance[one] == 0).all():
+    if not one.any() or (reports[one, 0] != reports[one, 1]).any():
         return False
-    return (distance[two] > 0).sum() >= MIN_SHARE_OF_TWO_THAT_DIFFER * two.sum()
+    return (
+        np.abs(reports[two, 0] - reports[two, 1]) > 0
+    ).sum() >= MIN_SHARE_OF_TWO_THAT_DIFFER * two.sum()
+
+
+def distinct(values: np.ndarray) -> np.ndarray:
+    """The sorted values that occur, blanks aside."""
+    ordered = np.sort(values.ravel(order="K"))
+    ordered = ordered[: np.searchsorted(ordered, np.nan)]
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])[: ordered.size]]
 
 
 def are_counts(values: np.ndarray) -> bool:
     """Whether the values, blanks aside, are all whole and not negative."""
-    return not ((values < 0) | (values % 1 > 0)).any()
+    return not ((values < 0) | (values > np.floor(values))).any()
 
 
 def _with_unused_counts(values: np.ndarray) -> np.ndarray:
@@ -93,7 +101,7 @@ def _with_unused_counts(values: np.ndarray) -> np.ndarray:
 def _levels_format(levels: np.ndarray) -> ResponseFormat:
     if levels.size < 2 or not np.isfinite(levels).all():
         raise CuefitError(
-            "Reports in levels need at least two finite levels. List them, as in --levels 0 1 2 3."
+            "Reports in levels need at least two finite levels. List them, as in --levels 0,1,2,3."
         )
     choices = tuple(float(level) for level in levels)
     return ResponseFormat(
@@ -110,7 +118,7 @@ def _checked_range(given: Sequence[float]) -> tuple[float, float]:
 def _span(values: np.ndarray, stimuli: np.ndarray) -> tuple[float, float]:
     """The span of the reports; where they have none, as in a design, that of the stimuli too."""
     if values.size < 2:
-        values = np.unique(np.append(values, stimuli[~np.isnan(stimuli)]))
+        values = distinct(np.append(values, stimuli))
     if values.size >= 2:
         return float(values[0]), float(values[-1])
     centre = float(values.sum())

@@ -8,6 +8,10 @@ import pandas as pd
 from cuefit.errors import CuefitError
 
 
+class RowError(CuefitError):
+    """An error that names its own file, row and column."""
+
+
 @dataclass
 class Rows:
     """A table on its way to becoming trials. Its index holds the row numbers that users see."""
@@ -43,7 +47,7 @@ class Rows:
         shown = "a blank" if pd.isna(value) else _shown(value)
         file = f"{self.files[first]}, row" if self.files[first] else "Row"
         more = f" (and {positions.size - 1} more)" if positions.size > 1 else ""
-        raise CuefitError(
+        raise RowError(
             f"{file} {self.table.index[first]}{more}, column {column!r}: {shown} {problem}"
         )
 
@@ -53,7 +57,12 @@ class Rows:
         if unwanted.any():
             record = {"file": self.files[unwanted], "row": self.table.index[unwanted]}
             self.left_out.append(pd.DataFrame(record).assign(reason=reason))
-            self.table, self.files = self.table[~unwanted], self.files[~unwanted]
+            self.discard(unwanted)
+
+    def discard(self, blank: np.ndarray) -> None:
+        """Drop rows that need no record."""
+        if blank.any():
+            self.table, self.files = self.table[~blank], self.files[~blank]
 
     def record(self) -> pd.DataFrame:
         """The file, row and reason of every row left out so far."""

@@ -32,9 +32,10 @@ def names_of(channel: str) -> tuple[str, str, str]:
 
 
 def find_column(name: str, columns: Iterable[str]) -> str:
-    """The column called `name`, in this or another letter case."""
+    """The column called `name`, give or take letter case and spaces for underscores."""
     columns = list(columns)
-    alike = [column for column in columns if column.lower() == name.strip().lower()]
+    wanted = name.strip().lower().replace(" ", "_")
+    alike = [column for column in columns if column.lower().replace(" ", "_") == wanted]
     if not alike:
         raise unknown("column", name, columns)
     return name if name in alike else alike[0]
