@@ -1,0 +1,201 @@
+"""From the names that users give parameters to the inputs of a kernel, row by row."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cuefit.errors import CuefitError, unknown
+from cuefit.observer.decisions import CRITERION
+from cuefit.observer.distortions import Biased
+from cuefit.observer.observer import Observer
+from cuefit.observer.parameters import (
+    DOMAINS,
+    LAPSE,
+    P_COMMON,
+    PRIOR_MEAN,
+    SIGMA,
+    SIGMA_MOTOR,
+    SIGMA_PRIOR,
+    Array,
+    Parameter,
+    Values,
+)
+from cuefit.observer.questions import Question
+from cuefit.observer.readouts import PosteriorMass
+from cuefit.observer.reporting import CUE_MOTOR, LAPSE_SHARE, UNITY_LAPSE, SeparateMotor
+from cuefit.observer.senses import Senses
+from cuefit.observer.strategies import UNITY_RATE
+from cuefit.trials import Trials, cue_of, dimension_of
+
+# One dict of values may serve several models, so these are never an error, even where unused.
+_STANDARD = (P_COMMON, SIGMA, SIGMA_PRIOR, PRIOR_MEAN, SIGMA_MOTOR, CRITERION, UNITY_RATE, LAPSE)
+_STANDARD_COUNTED = (UNITY_LAPSE, LAPSE_SHARE)
+_SPLIT = re.compile(r"([^\[]+)\[([^=]+)=(.*)\]", re.DOTALL)
+_AS_INFINITE = 1e100
+
+
+class Named(NamedTuple):
+    """A parameter of one cue or dimension, in one level of a condition."""
+
+    name: str
+    base: str
+    """The name without the condition."""
+    parameter: Parameter
+    column: int
+    """A channel that it belongs to."""
+
+
+def unsplit(name: str) -> tuple[str, str | None]:
+    """`sigma_visual` and `coherence`, from `sigma_visual[coherence=high]`."""
+    match = _SPLIT.fullmatch(name)
+    return (match[1], match[2]) if match else (name, None)
+
+
+def splits_in(names: Iterable[str]) -> dict[str, str]:
+    """The condition column by which each of these parameters is split."""
+    return {base: column for base, column in map(unsplit, names) if column}
+
+
+class Binding:
+    """Gives a place in one vector to every parameter and constant that some row needs."""
+
+    def __init__(self, trials: Trials, observer: Observer, split: Mapping[str, str]) -> None:
+        self.trials, self.observer, self.split = trials, observer, split
+        centre = observer.part(Biased)
+        self.stimuli = centre.centres(trials) if centre else trials.stimuli
+        """What each measurement is centred on, before gain and offset."""
+        self.named: dict[int, Named] = {}
+        self._places: dict[str | float, int] = {}
+        self._needs_proper_prior = False
+
+    def places(self, question: Question, needed: Sequence[Parameter], rows: np.ndarray) -> list:
+        """For each input that `unpack` expects, the place of each trial's value."""
+        infers = P_COMMON in needed and self.observer.strategy.unity().signal == "odds"
+        self._needs_proper_prior |= infers or not question.senses.gaussian
+        return [
+            self._place(parameter, column, rows)
+            for parameter in needed
+            for column in question.columns[: 1 if parameter.scope == "observer" else None]
+        ]
+
+    def motor_places(self, question: Question, rows: np.ndarray) -> list[np.ndarray]:
+        """The place of each report's motor noise.
+
+        Where a dimension has continuous reports, the motor noise is theirs alone.
+        """
+        motor = CUE_MOTOR if self.observer.has(SeparateMotor) else SIGMA_MOTOR
+        by_mass = isinstance(question.senses.readout, PosteriorMass)
+        found = []
+        for channel, form in question.reports.items():
+            column = question.columns[channel]
+            still = by_mass or (bool(form.levels) and self.has_locations(column))
+            found.append(self._constant(0.0, rows) if still else self._place(motor, column, rows))
+        return found
+
+    def has_locations(self, column: int) -> bool:
+        """Whether any report in this channel's dimension is continuous."""
+        trials = self.trials
+        dimensions = np.array([dimension_of(channel) for channel in trials.channels])
+        used = np.unique(trials.format_index[trials.asked & (dimensions == dimensions[column])])
+        return any(not trials.formats[index].levels for index in used)
+
+    def vector(self, values: Mapping[str, float]) -> np.ndarray:
+        """The vector for these values. One given without its condition serves every level."""
+        vector = np.array([0.0 if isinstance(key, str) else key for key in self._places])
+        missing = []
+        for place, (name, base, parameter, _) in self.named.items():
+            default = values.get("p_common") if parameter is UNITY_RATE else parameter.default
+            value = values.get(name, values.get(base, default))
+            if value is None:
+                missing.append(name)
+            else:
+                vector[place] = min(self.checked(name, parameter, value), _AS_INFINITE)
+        if missing:
+            raise CuefitError(f"{self.observer.name} needs a value for {', '.join(missing)}.")
+        return vector
+
+    def checked(self, name: str, parameter: Parameter, value: float) -> float:
+        """The value, if it lies in the parameter's range."""
+        try:
+            value = float(value)
+        except (TypeError, ValueError):
+            raise CuefitError(f"{name} is {value!r}. Give a number.") from None
+        low, high = DOMAINS[parameter.kind]
+        if parameter is SIGMA_PRIOR and value == math.inf:
+            if self._needs_proper_prior:
+                raise CuefitError(
+                    f"{name} cannot be infinite in {self.observer.name}, whose inference needs a "
+                    "proper prior. Give a finite value, or choose a model that infers no cause."
+                )
+        elif not (math.isfinite(value) and low <= value <= high) or (
+            value == 0 and parameter.kind == "positive"
+        ):
+            allowed = {
+                "probability": "from 0 to 1",
+                "positive": "a finite number above 0",
+                "nonnegative": "a finite number, 0 or more",
+                "real": "a finite number",
+            }
+            raise CuefitError(f"{name} is {value:g}. It must be {allowed[parameter.kind]}.")
+        return value
+
+    def valid_names(self) -> list[str]:
+        """What users may name: this model's parameters, and the standard models'."""
+        columns = range(len(self.trials.channels))
+        of_parts = [each for part in self.observer.parts for each in part.needs()]
+        standard = (*_STANDARD, *_STANDARD_COUNTED, *of_parts)
+        names = [self._name(parameter, column) for parameter in standard for column in columns]
+        own = [name for each in self.named.values() for name in (each.base, each.name)]
+        return list(dict.fromkeys(own + names))
+
+    def check_names(self, names: Iterable[str]) -> None:
+        valid = self.valid_names()
+        for name in names:
+            if unsplit(name)[0] not in valid:
+                raise unknown("parameter", name, valid)
+
+    def _name(self, parameter: Parameter, column: int) -> str:
+        channel = self.trials.channels[column]
+        if parameter.scope == "cue":
+            return f"{parameter.name}_{channel}"
+        dimension = dimension_of(channel) if parameter.scope == "dimension" else ""
+        return f"{parameter.name}__{dimension}" if dimension else parameter.name
+
+    def _constant(self, value: float, rows: np.ndarray) -> np.ndarray:
+        return np.full(len(rows), self._places.setdefault(value, len(self._places)))
+
+    def _place(self, parameter: Parameter, column: int, rows: np.ndarray) -> np.ndarray:
+        channel = self.trials.channels[column]
+        meant = {
+            getattr(part, "cue", None) for part in self.observer.parts if parameter in part.needs()
+        }
+        if meant and not meant & {None, channel, cue_of(channel)}:
+            if parameter.default is None:
+                raise CuefitError(f"{parameter.name} needs a default to apply to one cue alone.")
+            return self._constant(parameter.default, rows)
+        base = self._name(parameter, column)
+        names, level = [base], np.zeros(len(rows), dtype=int)
+        if base in self.split:
+            condition = self.split[base]
+            labels, level = np.unique(self.trials.labels(condition)[rows], return_inverse=True)
+            names = [f"{base}[{condition}={label}]" for label in labels]
+        places = [self._places.setdefault(name, len(self._places)) for name in names]
+        for place, name in zip(places, names, strict=True):
+            self.named.setdefault(place, Named(name, base, parameter, column))
+        return np.array(places)[level]
+
+
+def unpack(senses: Senses, needed: Sequence[Parameter], inputs: Iterable[Array]) -> Values:
+    """A kernel's inputs by name. What it does not need gets a stand-in that is never used."""
+    everything = (*senses.needs_to_infer(), *senses.needs_to_measure(), *senses.needs_to_estimate())
+    values: dict[str, Array] = {parameter.name: parameter.start for parameter in everything}
+    inputs = iter(inputs)
+    for parameter in needed:
+        if parameter.scope == "observer":
+            values[parameter.name] = next(inputs)
+        else:
+            values[parameter.name] = tuple(next(inputs) for _ in senses.layout)
+    return values

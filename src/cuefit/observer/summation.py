@@ -1,0 +1,110 @@
+"""Inference by summing over sources, for any prior and noise law, and one or two cues."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from cuefit.observer.parameters import Array, Values, view
+from cuefit.observer.percept import Percept, logit, of_two_structures
+from cuefit.observer.senses import Senses
+
+_UNDERFLOW = 1e-150  # Derivatives square it.
+
+
+class Sources(NamedTuple):
+    """The values that a source can take, down the first axis, with their prior weights."""
+
+    points: Array
+    one: Array
+    two: Array | None = None
+    """The weights of each pair of two sources; None where they are independent."""
+
+
+class Fields(NamedTuple):
+    """What the measurements say, before `p_common` enters."""
+
+    log_ratio: Array
+    fused: Array
+    first: Array
+    second: Array
+
+    def percept(self, x: Sequence[Array], p: Values) -> Percept:
+        estimates = [[self.fused] * len(x), [self.first, self.second][: len(x)]]
+        return of_two_structures(x, self.log_ratio + logit(p["p_common"]), estimates)
+
+
+def sources_for(senses: Senses, low: Array, high: Array, n_points: int, p: Values) -> Sources:
+    """A quadrature of the prior that serves measurements from `low` to `high`.
+
+    The points lie in two halves that meet where the integrand has a cusp or a step. They crowd
+    towards the ends of each half, which keeps the midpoint rule exact to high order there.
+    """
+    own = view(p, 0)
+    limits = senses.prior.limits(own)
+    centre = own.get("prior_mean", 0.0)
+    joint = jnp.clip(own.get("reference", centre), *limits)
+    half = n_points // 2
+    t, layer = (np.arange(half)[:, None] + 0.5) / half, 5 / half
+    rising, falling = np.tanh(t / layer), np.tanh((1 - t) / layer)
+    place = (t - layer * (rising - falling + 1)) / (1 - 2 * layer)
+    spacing = (rising**2 + falling**2 - 1) / (1 - 2 * layer) / half
+    # Noise that grows with the source leaves the likelihood a long tail.
+    tail = 1.0 if senses.assumes_constant_noise else n_points / 32
+    points, widths = [], []
+    for side, end, limit in zip((-1, 1), (low, high), limits, strict=True):
+        noise = sum(senses.assumed_noise(end, each, p) for each in range(len(senses.layout)))
+        farthest = jnp.maximum(jnp.maximum(side * (end - joint), side * (centre - joint)), 0)
+        core = jax.lax.stop_gradient(farthest + 6 * noise / len(senses.layout))
+        extent = jnp.arcsinh(jnp.minimum(tail * core, side * (limit - joint)) / core)
+        points.append(joint + side * core * jnp.sinh(extent * place))
+        widths.append(core * extent * jnp.cosh(extent * place) * spacing)
+    source = jnp.concatenate(points)
+    return Sources(source, senses.prior.density(source, own) * jnp.concatenate(widths))
+
+
+def sum_over_sources(
+    senses: Senses, sources: Sources, x: Sequence[Array], p: Values, *, crossed: bool
+) -> Fields:
+    """The fields at each pair of measurements, or `crossed` at every combination of them."""
+    points, one, two = sources
+    statistic = senses.readout.statistic(points, view(p, 0))
+    likelihoods = []
+    for channel, measurement in enumerate(x):
+        noise = senses.assumed_noise(points, channel, p)
+        exponent = -(((measurement - points) / noise) ** 2) / 2
+        # Every field is a ratio, so each measurement's largest term can be scaled to 1.
+        largest = jax.lax.stop_gradient(jnp.where(one > 0, exponent, -jnp.inf).max(axis=0))
+        likelihoods.append(jnp.exp(jnp.minimum(exponent - largest, 200.0)) / noise)
+
+    def both(first: Array, second: Array) -> Array:
+        return first.T @ second if crossed else (first * second).sum(axis=0)
+
+    if two is None or len(x) == 1:
+        evidence = [(each * one).sum(axis=0) + _UNDERFLOW for each in likelihoods]
+        alone = [
+            (each * one * statistic).sum(axis=0) / total
+            for each, total in zip(likelihoods, evidence, strict=True)
+        ]
+        if len(x) == 1:
+            return Fields(jnp.zeros_like(alone[0]), *alone * 3)
+        if crossed:
+            evidence[0], alone[0] = evidence[0][:, None], alone[0][:, None]
+            alone[1] = alone[1][None, :]
+        log_apart = jnp.log(evidence[0]) + jnp.log(evidence[1])
+    else:
+        first, second = likelihoods
+        apart = both(first, two @ second) + _UNDERFLOW
+        alone = [both(first * statistic, two @ second), both(first, two @ (second * statistic))]
+        alone, log_apart = [each / apart for each in alone], jnp.log(apart)
+    first, second = likelihoods[0] * one, likelihoods[1]
+    together = both(first, second)
+    # Measurements too far apart for their product to be held get the nearest finite answer.
+    held = together > _UNDERFLOW
+    together = jnp.where(held, together, _UNDERFLOW)
+    weight = 1 / (1 + (senses.sigma(0, p) / senses.sigma(1, p)) ** 2)
+    between = weight * alone[0] + (1 - weight) * alone[1]
+    fused = jnp.where(held, both(first * statistic, second) / together, between)
+    return Fields(jnp.log(together) - log_apart, fused, *alone)
