@@ -11,6 +11,7 @@ _HOMES = {
     "Observer": "observer",
     "Trials": "trials",
     "compare": "study",
+    "example": "study",
     "fit": "study",
     "load": "study",
     "log_likelihood": "likelihood",

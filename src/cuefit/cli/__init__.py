@@ -1,5 +1,6 @@
 """The `cuefit` command: one module for each subcommand, imported only when it runs."""
 
+import io
 import sys
 from collections.abc import Sequence
 
@@ -10,8 +11,14 @@ from cuefit.errors import CuefitError
 
 # Each name is a function of that name in cli/<name>.py. It may return an exit status.
 COMMANDS: dict[str, str] = {
+    "fit": "Fit models to each subject's trials, and compare them.",
+    "check": "Show what is understood of a file, and write a study.toml.",
+    "compare": "Compare fitted models across subjects.",
+    "simulate": "Simulate an observer on a design.",
+    "example": "Write a small simulated study.",
     "design": "Write a seeded, shuffled trial schedule.",
     "saccades": "Turn eye traces into a trial table.",
+    "reproduce": "Run a paper's whole analysis: mohl2020 or huo2023.",
 }
 REFUSED, INTERRUPTED = 2, 130
 
@@ -32,6 +39,8 @@ def build_app() -> App:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and give its exit status. What users can mend shows no traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # any subject's name prints in any locale
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return build_app()(arguments, exit_on_error=False) or 0
     except CycloptsError:

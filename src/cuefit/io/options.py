@@ -62,9 +62,9 @@ Filters = Annotated[list[str], BeforeValidator(_filters)]
 Numbers = Annotated[list[FiniteFloat], BeforeValidator(_comma_separated)]
 
 
-def option(help: str, default: Any = None, *, takes: str = "") -> Any:
+def option(help: str, default: Any = None, *, takes: str = "", flag: str | None = None) -> Any:
     """A field. `takes` shows its form on the command line; a closing `...` lets it repeat."""
-    return Field(default, description=help, json_schema_extra={"takes": takes})
+    return Field(default, description=help, json_schema_extra={"takes": takes, "flag": flag})
 
 
 class Options(BaseModel):

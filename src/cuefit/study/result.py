@@ -1,0 +1,175 @@
+"""All that a run found, as tables, and its place on disk."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from cuefit.errors import CuefitError
+from cuefit.io import write_atomically, write_table
+from cuefit.study.evidence import Evidence
+from cuefit.study.folder import RESULT, RUN, TABLES, TRIALS, claim, read_json, write_json
+from cuefit.study.settings import Settings
+from cuefit.study.summary import summarise
+from cuefit.trials import Trials
+from cuefit.trials.plain import from_plain, to_plain
+from cuefit.trials.table import SUBJECT
+
+if TYPE_CHECKING:
+    from cuefit.analysis.group import GroupComparison
+    from cuefit.inference import Fit
+
+Key = tuple[Any, ...]
+FIT_COLUMNS = (
+    "model",
+    "log_likelihood",
+    "n_trials",
+    "n_parameters",
+    "aic",
+    "bic",
+    "converged",
+    "aicc",
+    "laplace",
+    "fingerprint",
+)
+PARAMETER_COLUMNS = ("model", "parameter", "estimate", "se", "lower", "upper", "status")
+RESERVED_COLUMNS = (*FIT_COLUMNS, *PARAMETER_COLUMNS, "notes", "reason")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """The fits of a study. Its tables are the CSV files of the same names."""
+
+    trials: Trials
+    settings: Settings
+    """As they were applied: with the models, groups and splits that were chosen by default."""
+    records: tuple[tuple[Key, Fit], ...]
+    """Each fit, with its values of the `by` columns."""
+    failed: tuple[tuple[Key, str, str], ...]
+    """The group, model and reason of each fit that could not be made."""
+    notes: tuple[str, ...]
+    """What to read first: what was adapted to the data, and what does not suit them."""
+    run: dict[str, Any]
+    """What identifies the run: the data's fingerprint, the options and the package versions."""
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    @property
+    def by(self) -> list[str]:
+        return self.settings.by or []
+
+    @cached_property
+    def fits(self) -> pd.DataFrame:
+        rows = [
+            (*key, *(getattr(fit, name) for name in FIT_COLUMNS), " ".join(fit.notes))
+            for key, fit in self.records
+        ]
+        table = pd.DataFrame(rows, columns=[*self.by, *FIT_COLUMNS, "notes"])
+        if SUBJECT in self.trials.conditions and SUBJECT not in self.by:
+            subjects = self.value_by_fit(SUBJECT)
+            return table.assign(subject="all" if subjects is None else subjects)
+        return table
+
+    @cached_property
+    def parameters(self) -> pd.DataFrame:
+        rows = [
+            dict(zip(self.by, key, strict=True), model=fit.model, **asdict(estimate))
+            for key, fit in self.records
+            for estimate in fit.parameters
+        ]
+        return pd.DataFrame(rows, columns=[*self.by, *PARAMETER_COLUMNS])
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence.of(self)
+
+    @cached_property
+    def group(self) -> GroupComparison:
+        """The comparison in full, with its omnibus risk."""
+        return self.evidence.compare(self.settings.families)
+
+    @property
+    def comparison(self) -> pd.DataFrame:
+        return self.group.table
+
+    @property
+    def attributions(self) -> pd.DataFrame:
+        return self.group.attributions.reset_index()
+
+    @property
+    def families(self) -> pd.DataFrame | None:
+        return self.group.families
+
+    @property
+    def failures(self) -> pd.DataFrame:
+        rows = [(*key, model, reason) for key, model, reason in self.failed]
+        return pd.DataFrame(rows, columns=[*self.by, "model", "reason"])
+
+    @property
+    def left_out(self) -> pd.DataFrame:
+        return self.trials.left_out
+
+    def value_by_fit(self, column: str) -> list[Any] | None:
+        """Each fit's value of a condition; None if some fit pools several values."""
+        values: dict[Key, Any] = {}
+        for (*key, value), _ in self.trials.groups([*self.by, column]):
+            if values.setdefault(tuple(key), value) != value:
+                return None
+        return [values[key] for key, _ in self.records]
+
+    def summary(self) -> str:
+        """The findings in plain text, as the command line prints them."""
+        return summarise(self)
+
+    def save(self, folder: str | Path, overwrite: bool = False) -> None:
+        """Write a results folder that `cuefit.load` reads back."""
+        with claim(Path(folder), self.run, overwrite):
+            write_result(self, Path(folder))
+
+
+def write_result(result: Result, folder: Path) -> None:
+    """Write into a claimed folder. The file that marks it as finished comes last."""
+    for name in TABLES:
+        table = getattr(result, name)
+        if table is not None and (len(table) or name == "parameters"):
+            write_table(table, folder / f"{name}.csv", replace=True)
+        else:
+            (folder / f"{name}.csv").unlink(missing_ok=True)
+    write_atomically(folder / "summary.txt", result.summary() + "\n", replace=True)
+    write_atomically(folder / "study.toml", result.settings.to_toml(folder), replace=True)
+    write_json(folder, TRIALS, to_plain(result.trials), indent=None)
+    content = {
+        "settings": result.settings.plain(folder),
+        "notes": result.notes,
+        "failed": result.failed,
+        "fits": [{"group": key, **fit.to_dict()} for key, fit in result.records],
+    }
+    write_json(folder, RESULT, content)
+
+
+def load(folder: str | Path) -> Result:
+    """The whole result in a results folder. It needs none of the original data files."""
+    from cuefit.inference import Fit
+
+    folder = Path(folder)
+    run, content, trials = (read_json(folder, name) for name in (RUN, RESULT, TRIALS))
+    try:
+        files = [folder / file for file in content["settings"].get("files", [])]
+        result = Result(
+            from_plain(trials),
+            Settings.of(content["settings"] | {"files": files}),
+            tuple((tuple(fit.pop("group")), Fit.from_dict(fit)) for fit in content["fits"]),
+            tuple((tuple(key), model, reason) for key, model, reason in content["failed"]),
+            tuple(content["notes"]),
+            run,
+        )
+    except (KeyError, TypeError, ValueError) as error:
+        raise CuefitError(f"The results in {folder} are damaged ({error!r}). Fit again.") from None
+    if result.trials.fingerprint() != run.get("data"):
+        raise CuefitError(f"{folder / TRIALS} does not hold the trials that were fitted.")
+    return result
