@@ -134,6 +134,12 @@ def test_subjects_keep_their_spelling(subjects, table, tmp_path):
     assert read_trials(tmp_path / "t.csv").table.subject.unique().tolist() == subjects
 
 
+def test_a_subject_far_down_a_long_file_keeps_its_zeros(tmp_path):
+    rows = "".join(f"{100 + n // 3},{n % 50},{n % 47}\n" for n in range(3000))
+    (tmp_path / "t.csv").write_text(f"subject,stim_a,resp_a\n{rows}007,1,2\n")
+    assert read_trials(tmp_path / "t.csv").table.subject.iloc[-1] == "007"
+
+
 def test_the_callers_frame_is_left_alone(table):
     before = table.copy()
     read_trials(table, absent=0, rename={"contrast": "level"}, scale={"resp_visual": 2})

@@ -97,7 +97,11 @@ def rows_of_frame(table: pd.DataFrame, header: Header, file: str = "") -> Rows:
     check_shape(*table.shape)
     indexed = [name for name in table.index.names if name is not None and name not in table]
     table = table.reset_index(indexed) if indexed else table
-    table = header.named(table) if header.names else table.rename(columns=str)
+    table = (
+        header.named(table)
+        if header.names
+        else table.set_axis(list(map(str, table)), axis="columns")
+    )
     first = 1 if file else 0
     return Rows.of(table.set_axis(pd.RangeIndex(first, first + len(table))), file)
 

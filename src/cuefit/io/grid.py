@@ -22,7 +22,7 @@ class Header:
     """How to recognise a table's column names, or the names themselves where it has none."""
 
     is_known: Callable[[str], bool] = lambda name: False
-    is_numeric: Callable[[str], bool] = lambda name: False
+    role_of: Callable[[str], str] = lambda name: "condition"
     names: Sequence[str] = ()
 
     def find_known(self, grid: Grid) -> int | None:

@@ -23,11 +23,12 @@ def is_known(name: str, options: ReadOptions) -> bool:
     return bool(_PREFIXED.match(name) or _SPACED.fullmatch(name)) or name in map(str.lower, own)
 
 
-def is_numeric(name: str, options: ReadOptions) -> bool:
-    """Whether a file's column will become a stimulus or a response."""
+def role_of(name: str, options: ReadOptions) -> str:
+    """What a file's column will become: "measured", "subject" or "condition"."""
     renamed = {old.lower(): new for old, new in options.rename.items()}
     name = _tidy(name).lower()
-    return is_measured(renamed.get(name, name))
+    name = renamed.get(name, name)
+    return "measured" if is_measured(name) else SUBJECT if name == SUBJECT else "condition"
 
 
 def standard_names(given: Iterable[str], options: ReadOptions) -> list[str]:

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from cuefit.errors import CuefitError
@@ -15,7 +16,7 @@ from cuefit.io.filters import apply_filters, leave_out_clutter
 from cuefit.io.grid import Header
 from cuefit.io.layout import decode
 from cuefit.io.limits import check_limit
-from cuefit.io.names import is_known, is_measured, is_numeric, standard_names
+from cuefit.io.names import is_known, is_measured, role_of, standard_names
 from cuefit.io.options import ReadOptions, listed
 from cuefit.io.plausibility import check_plausible
 from cuefit.trials import Trials, build_trials
@@ -33,12 +34,15 @@ def read_trials(source: Source, **options: Any) -> Trials:
     no trial are listed in the result's `left_out`.
     """
     how = ReadOptions.of(options)
+    if isinstance(source, np.ndarray | dict):
+        source = pd.DataFrame(source)
     rows = _standard_rows(source, how)
     from_file = not isinstance(source, pd.DataFrame)
     for name, column in rows.table.items():
         if not is_measured(name):
             rows.table[name] = as_condition(column, from_file=from_file, is_subject=name == SUBJECT)
-    trials = build_trials(rows, how.response, how.levels, how.response_range)
+    response = how.response or ({"": "left-right"} if how.side_codes else {})
+    trials = build_trials(rows, response, how.levels, how.response_range)
     check_plausible(trials, rows, how)
     return replace(trials, notes=(*trials.notes, *_doubts(trials)))
 
@@ -50,7 +54,7 @@ def as_trials(source: Trials | Source) -> Trials:
 
 def _standard_rows(source: Source, options: ReadOptions) -> Rows:
     header = Header(
-        partial(is_known, options=options), partial(is_numeric, options=options), options.columns
+        partial(is_known, options=options), partial(role_of, options=options), options.columns
     )
     used_filters: set[str] = set()
     if isinstance(source, pd.DataFrame):

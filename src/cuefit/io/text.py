@@ -135,6 +135,7 @@ def _numeric_columns(sample: Grid, start: int, header: Header) -> set[int]:
     return {
         place
         for place, (name, cells) in enumerate(zip(names, columns, strict=False))
-        if (header.is_numeric(name) or len(cells) > SAMPLE_ROWS / 10)
+        if (role := header.role_of(name)) != "subject"
+        and (role == "measured" or len(cells) > SAMPLE_ROWS / 10)
         and not any(map(has_leading_zero, cells))
     }
