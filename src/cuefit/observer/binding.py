@@ -25,7 +25,14 @@ from cuefit.observer.parameters import (
 )
 from cuefit.observer.questions import Question
 from cuefit.observer.readouts import PosteriorMass
-from cuefit.observer.reporting import CUE_MOTOR, LAPSE_SHARE, UNITY_LAPSE, SeparateMotor
+from cuefit.observer.reporting import (
+    CUE_MOTOR,
+    LAPSE_SHARE,
+    UNITY_LAPSE,
+    Ratings,
+    SeparateMotor,
+    UnityRule,
+)
 from cuefit.observer.senses import Senses
 from cuefit.observer.strategies import UNITY_RATE
 from cuefit.trials import Trials, cue_of, dimension_of
@@ -59,6 +66,36 @@ def splits_in(names: Iterable[str]) -> dict[str, str]:
     return {base: column for base, column in map(unsplit, names) if column}
 
 
+def motor_names(trials: Trials) -> dict[str, int]:
+    """Every name that a motor noise can have, with a channel that it belongs to."""
+    return {
+        full_name(parameter, channel): column
+        for column, channel in enumerate(trials.channels)
+        for parameter in (SIGMA_MOTOR, CUE_MOTOR)
+    }
+
+
+def has_locations(trials: Trials, column: int) -> bool:
+    """Whether any report in this channel's dimension is continuous."""
+    dimensions = np.array([dimension_of(channel) for channel in trials.channels])
+    used = np.bincount(trials.format_index[trials.asked & (dimensions == dimensions[column])])
+    return any(not trials.formats[index].levels for index in np.flatnonzero(used))
+
+
+def data_scale(trials: Trials, column: int) -> tuple[float, float]:
+    """The middle of the stimuli in this channel's dimension, and half their span."""
+    low, high = trials.stimulus_range[dimension_of(trials.channels[column])]
+    first, last = trials.formats[trials.format_index[0, column]].range
+    return (low + high) / 2, (high - low or last - first) / 2
+
+
+def full_name(parameter: Parameter, channel: str) -> str:
+    if parameter.scope == "cue":
+        return f"{parameter.name}_{channel}"
+    dimension = dimension_of(channel) if parameter.scope == "dimension" else ""
+    return f"{parameter.name}__{dimension}" if dimension else parameter.name
+
+
 class Binding:
     """Gives a place in one vector to every parameter and constant that some row needs."""
 
@@ -69,12 +106,14 @@ class Binding:
         """What each measurement is centred on, before gain and offset."""
         self.named: dict[int, Named] = {}
         self._places: dict[str | float, int] = {}
-        self._needs_proper_prior = False
+        self.infers_cause = self._sums_over_sources = False
 
     def places(self, question: Question, needed: Sequence[Parameter], rows: np.ndarray) -> list:
         """For each input that `unpack` expects, the place of each trial's value."""
-        infers = P_COMMON in needed and self.observer.strategy.unity().signal == "odds"
-        self._needs_proper_prior |= infers or not question.senses.gaussian
+        judges = self.observer.has(UnityRule) or self.observer.has(Ratings)
+        weighs = judges or self.observer.strategy.unity().signal == "odds"
+        self.infers_cause |= weighs and P_COMMON in needed
+        self._sums_over_sources |= not question.senses.gaussian
         return [
             self._place(parameter, column, rows)
             for parameter in needed
@@ -91,16 +130,15 @@ class Binding:
         found = []
         for channel, form in question.reports.items():
             column = question.columns[channel]
-            still = by_mass or (bool(form.levels) and self.has_locations(column))
+            still = by_mass or (bool(form.levels) and has_locations(self.trials, column))
             found.append(self._constant(0.0, rows) if still else self._place(motor, column, rows))
         return found
 
-    def has_locations(self, column: int) -> bool:
-        """Whether any report in this channel's dimension is continuous."""
-        trials = self.trials
-        dimensions = np.array([dimension_of(channel) for channel in trials.channels])
-        used = np.unique(trials.format_index[trials.asked & (dimensions == dimensions[column])])
-        return any(not trials.formats[index].levels for index in used)
+    def zeros(self, fixed: Mapping[str, float]) -> list[int]:
+        """The places that always hold 0."""
+        named = self.named.items()
+        found = [k for k, each in named if fixed.get(each.name, fixed.get(each.base)) == 0]
+        return found + [place for key, place in self._places.items() if key == 0]
 
     def vector(self, values: Mapping[str, float]) -> np.ndarray:
         """The vector for these values. One given without its condition serves every level."""
@@ -125,7 +163,7 @@ class Binding:
             raise CuefitError(f"{name} is {value!r}. Give a number.") from None
         low, high = DOMAINS[parameter.kind]
         if parameter is SIGMA_PRIOR and value == math.inf:
-            if self._needs_proper_prior:
+            if self.infers_cause or self._sums_over_sources:
                 raise CuefitError(
                     f"{name} cannot be infinite in {self.observer.name}, whose inference needs a "
                     "proper prior. Give a finite value, or choose a model that infers no cause."
@@ -144,10 +182,9 @@ class Binding:
 
     def valid_names(self) -> list[str]:
         """What users may name: this model's parameters, and the standard models'."""
-        columns = range(len(self.trials.channels))
         of_parts = [each for part in self.observer.parts for each in part.needs()]
         standard = (*_STANDARD, *_STANDARD_COUNTED, *of_parts)
-        names = [self._name(parameter, column) for parameter in standard for column in columns]
+        names = [full_name(each, channel) for each in standard for channel in self.trials.channels]
         own = [name for each in self.named.values() for name in (each.base, each.name)]
         return list(dict.fromkeys(own + names))
 
@@ -156,13 +193,6 @@ class Binding:
         for name in names:
             if unsplit(name)[0] not in valid:
                 raise unknown("parameter", name, valid)
-
-    def _name(self, parameter: Parameter, column: int) -> str:
-        channel = self.trials.channels[column]
-        if parameter.scope == "cue":
-            return f"{parameter.name}_{channel}"
-        dimension = dimension_of(channel) if parameter.scope == "dimension" else ""
-        return f"{parameter.name}__{dimension}" if dimension else parameter.name
 
     def _constant(self, value: float, rows: np.ndarray) -> np.ndarray:
         return np.full(len(rows), self._places.setdefault(value, len(self._places)))
@@ -176,7 +206,13 @@ class Binding:
             if parameter.default is None:
                 raise CuefitError(f"{parameter.name} needs a default to apply to one cue alone.")
             return self._constant(parameter.default, rows)
-        base = self._name(parameter, column)
+        if self.trials.relative and (
+            parameter is PRIOR_MEAN or (parameter.scope == "cue" and column == 0)
+        ):
+            # An asynchrony is measured against a reference that is known to lie at 0.
+            exact = 1e-4 * data_scale(self.trials, column)[1]
+            return self._constant(exact if parameter is SIGMA else parameter.default or 0.0, rows)
+        base = full_name(parameter, channel)
         names, level = [base], np.zeros(len(rows), dtype=int)
         if base in self.split:
             condition = self.split[base]

@@ -67,10 +67,22 @@ class GaussianBelief:
         prior = self.views[source[0]]["sigma_prior"] ** -2
         return 1 / (prior + sum(self.precisions[channel] for channel in source))
 
+    def source(self, aim: Aim) -> Source:
+        """The channels behind an estimate under one structure."""
+        return next(each for each in self.structures[aim.structure] if aim.channel in each)
+
     def variance(self, aim: Aim) -> Array:
         """Of the posterior that `aim` reads."""
-        [source] = (each for each in self.structures[aim.structure] if aim.channel in each)
-        return self._variance(source)
+        return self._variance(self.source(aim))
+
+    def line(self, aim: Aim) -> tuple[Array, list[Array]]:
+        """That posterior's mean, as an intercept and a weight for each measurement."""
+        source, variance, p = self.source(aim), self.variance(aim), self.views[aim.channel]
+        weights = [
+            precision * variance if channel in source else 0.0
+            for channel, precision in enumerate(self.precisions)
+        ]
+        return p["prior_mean"] * p["sigma_prior"] ** -2 * variance, weights
 
     def perceive(self, x: Sequence[Array]) -> Percept:
         evidence, estimates = [], []

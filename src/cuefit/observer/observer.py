@@ -9,7 +9,7 @@ from cuefit.observer.part import Part, parse_part, part_tags, strategy_named
 from cuefit.observer.strategies import Only, Strategy
 
 AnyPart = TypeVar("AnyPart", bound=Part)
-_PLUS_OUTSIDE_BRACKETS = re.compile(r"\+(?![^(]*\))")
+PLUS_OUTSIDE_BRACKETS = re.compile(r"\+(?![^(]*\))")
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -26,7 +26,7 @@ class Observer:
 
     def __init__(self, strategy: str | Strategy = "averaging", *parts: str | Part) -> None:
         if isinstance(strategy, str):
-            strategy, *written = _PLUS_OUTSIDE_BRACKETS.split(strategy)
+            strategy, *written = PLUS_OUTSIDE_BRACKETS.split(strategy)
             strategy, parts = _parse_strategy(strategy.strip()), (*written, *parts)
         chosen = tuple(parse_part(part) if isinstance(part, str) else part for part in parts)
         for part in (strategy, *chosen):

@@ -1,0 +1,98 @@
+"""Profile-likelihood intervals, which stay honest near a bound and on a ridge."""
+
+import math
+
+import numpy as np
+
+from cuefit.inference.optimiser import Point, best_step, climb
+from cuefit.inference.problem import Problem
+
+Z_95 = 1.959964
+_NUDGE = 1e-4
+_MAX_STRIDE = 1.5
+
+
+class Higher(Exception):
+    """The profile passed above the optimum, at this point."""
+
+    def __init__(self, point: Point) -> None:
+        self.point = point
+
+
+def observed_curvature(problem: Problem, top: Point) -> np.ndarray:
+    """Minus the Hessian, from differences of the gradient, with what is negative in it cut off."""
+    nudges = np.where(top.u + _NUDGE > problem.space.high, -_NUDGE, _NUDGE)
+    rows = np.array([top.gradient - problem.evaluate(u).gradient for u in top.u + np.diag(nudges)])
+    curvature = rows.reshape(len(nudges), len(nudges)) / nudges[:, None]
+    curvature = (curvature + curvature.T) / 2
+    # A coordinate that is pressed against its bound may curve any way; that must not spread.
+    pressed = is_pressed(problem, top)
+    curvature[pressed], curvature[:, pressed] = 0, 0
+    sizes, directions = np.linalg.eigh(curvature)
+    curvature = (directions * np.maximum(sizes, 0)) @ directions.T
+    return curvature + np.diag(np.diag(top.information) * pressed)
+
+
+def on_bound(problem: Problem, u: np.ndarray) -> np.ndarray:
+    return (u < problem.space.low + 1e-6) | (u > problem.space.high - 1e-6)
+
+
+def is_pressed(problem: Problem, top: Point) -> np.ndarray:
+    return on_bound(problem, top.u) & (np.abs(top.gradient) > 1e-3)
+
+
+def profile_interval(
+    problem: Problem, top: Point, curvature: np.ndarray, place: int, vigilant: bool
+) -> tuple[float, float]:
+    """The coordinates between which the profile lies within the 95% drop from `top`.
+
+    A `vigilant` profile raises `Higher` where it finds a better optimum.
+    """
+    lower, upper = (_end(problem, top, curvature, place, side, vigilant) for side in (-1, 1))
+    return lower, upper
+
+
+def _end(
+    problem: Problem, top: Point, curvature: np.ndarray, place: int, side: int, vigilant: bool
+) -> float:
+    """Newton's method on the root of twice the drop, which is linear for a Gaussian likelihood."""
+    space = problem.space
+    limit = side * ((space.high if side > 0 else space.low)[place] - top.u[place])
+    if limit < 1e-9:
+        return float(top.u[place])
+    variance = np.linalg.inv(curvature + 1e-3 * np.eye(len(top.u)))
+    slope, size = min(side * top.gradient[place], 0.0), 1 / variance[place, place]
+    wanted = (slope + math.sqrt(slope * slope + size * Z_95**2)) / size
+    inside, outside = 0.0, math.inf
+    u, gradient, model = top.u, top.gradient, curvature
+    within = u, gradient, model
+    for _ in range(30):
+        distance = min(wanted, limit, inside + _MAX_STRIDE)
+        # The other coordinates follow as far as the local quadratic says.
+        low, high = space.low.copy(), space.high.copy()
+        low[place] = high[place] = top.u[place] + side * distance
+        shift = np.where(np.arange(len(u)) == place, low - u, 0.0)
+        u = u + shift
+        u = u + best_step(model, gradient - model @ shift, low - u, high - u, 2 * _MAX_STRIDE)[0]
+        start = problem.evaluate(np.clip(u, low, high))
+        summit = climb(problem.evaluate, start, low, high, 0.05, model)
+        if vigilant and summit.point.value > top.value + 0.005:
+            raise Higher(summit.point)
+        model = summit.curvature
+        u, gradient = summit.point.u + summit.step, summit.point.gradient - model @ summit.step
+        root = math.sqrt(2 * max(top.value - summit.point.value - summit.gain, 1e-9))
+        rate = -side * gradient[place] / root
+        wanted = distance + (Z_95 - root) / rate if rate > 1e-9 else math.inf
+        if root < Z_95:
+            inside, within = distance, (u, gradient, model)
+        else:
+            outside = distance
+        if inside >= limit or (abs(root - Z_95) < 0.25 and abs(wanted - distance) < 0.2 * distance):
+            break
+        if root > 2 * Z_95:
+            u, gradient, model = within
+        if not inside < wanted < outside and outside < math.inf:
+            wanted = (inside + outside) / 2
+        if outside - inside < 0.01 * inside:
+            break
+    return float(top.u[place] + side * min(max(wanted, inside), limit, outside))

@@ -1,0 +1,117 @@
+"""One model on one set of trials, as a function of its free coordinates."""
+
+import numpy as np
+
+from cuefit.errors import CuefitError
+from cuefit.inference.optimiser import Point, Summit, climb
+from cuefit.inference.options import FitOptions
+from cuefit.inference.space import Space, fixed_values
+from cuefit.inference.starts import starting_points
+from cuefit.likelihood import Likelihood
+from cuefit.observer import Observer
+from cuefit.trials import Trials
+
+SEARCH_TOLERANCE, TOLERANCE = 1e-2, 2e-5
+_WORTH_POLISHING = 2.0
+"""How far the coarse rules might misjudge one summit against another."""
+
+
+def likelihood_for(trials: Trials, observer: Observer, options: FitOptions) -> Likelihood:
+    likelihood = Likelihood(
+        trials,
+        observer,
+        split=options.split,
+        fixed=fixed_values(trials, options),
+        independent_reports=options.independent_reports,
+        score=options.score,
+    )
+    if not likelihood.blocks:
+        raise CuefitError(
+            f"These trials hold no response for {observer.name} to fit (score: {options.score}). "
+            "Check the response columns; ratings are scored by a model with '+ratings'."
+        )
+    return likelihood
+
+
+class Problem:
+    """Its `space` holds only the parameters that reach the likelihood."""
+
+    def __init__(self, trials: Trials, observer: Observer, options: FitOptions) -> None:
+        self.options = options
+        self.likelihood = likelihood_for(trials, observer, options)
+        self.space = Space(self.likelihood, options)
+        self.n_evaluations = 0
+        self.error = 0.0
+        """The largest error of a row's integral, where they were last refined."""
+        unused = np.ones(len(self.space), dtype=bool)
+        # Two points, since a gate that happens to be shut at one hides what lies behind it.
+        for u in starting_points(self.space, trials, 3, seed=0)[1:]:
+            if unused.any():
+                unused &= np.abs(self.rows(u)[1]).max(axis=1) < 1e-10
+        if unused.any():
+            self.space = Space(
+                self.likelihood, options, np.array(self.space.names)[unused].tolist()
+            )
+
+    def rows(self, u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The log-likelihood of each of the likelihood's rows, and its scores."""
+        self.n_evaluations += 1
+        vector, slopes = self.space.vector(u)
+        values, scores = self.likelihood.evaluate(vector)
+        return values, slopes @ scores
+
+    def evaluate(self, u: np.ndarray) -> Point:
+        values, scores = self.rows(u)
+        weights = self.likelihood.weights
+        # A row with a negative weight is conditioned on, and takes its information away again.
+        information = (scores * np.maximum(weights, 0)) @ scores.T
+        return Point(u, float(values @ weights), scores @ weights, information)
+
+    def refine(self, u: np.ndarray) -> bool:
+        """Make the integrals accurate at `u`, and tell whether that changed any."""
+        changed, errors = self.likelihood.refine(self.space.vector(u)[0])
+        self.error = float(errors.max())
+        return changed
+
+    def maximise(self) -> Summit:
+        """The best summit from all starts, with the integrals accurate there."""
+        space, options = self.space, self.options
+        summits: list[Summit] = []
+
+        def is_known(point: Point) -> bool:
+            return any(_leads_to(point, summit) for summit in summits)
+
+        for u in starting_points(space, self.likelihood.trials, options.starts, options.seed):
+            start = self.evaluate(u)
+            summit = climb(
+                self.evaluate, start, space.low, space.high, SEARCH_TOLERANCE, None, is_known
+            )
+            if not is_known(summit.point):
+                summits.append(summit)
+        summits.sort(key=lambda summit: -summit.point.value)
+        best = self.polish(summits[0].point.u)
+        bar = min(best.point.value, summits[0].point.value) - _WORTH_POLISHING
+        for summit in summits[1:]:
+            if summit.point.value > bar:
+                best = max(best, self.polish(summit.point.u), key=lambda each: each.point.value)
+        return best
+
+    def polish(self, u: np.ndarray) -> Summit:
+        """Climb from near a summit, refining the integrals until they are accurate at its top."""
+        self.refine(u)
+        while True:
+            summit = climb(
+                self.evaluate, self.evaluate(u), self.space.low, self.space.high, TOLERANCE
+            )
+            moved, u = np.abs(summit.point.u - u).max(initial=0), summit.point.u
+            if moved < 0.05 or not self.refine(u):
+                return summit
+
+
+def _leads_to(point: Point, summit: Summit) -> bool:
+    """Whether the point lies on the slope of this summit: close to it, and as far below it as its
+    curvature says."""
+    offset = point.u - summit.point.u
+    expected = offset @ summit.curvature @ offset / 2
+    drop = summit.point.value + summit.gain - point.value
+    return bool(expected < 3 and -SEARCH_TOLERANCE < drop < 2 * expected + 3 * SEARCH_TOLERANCE)

@@ -1,0 +1,144 @@
+"""The chance that two Gaussian measurements pass a gate on the evidence for one cause.
+
+In the right coordinates either signal is `peak + u² − v²`, with u and v independent. The spread
+of u is always the smaller, and a threshold leaves an interval in v.
+"""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from scipy.special import roots_hermitenorm
+
+from cuefit.likelihood import normal
+from cuefit.likelihood.linear import Spread, dot
+from cuefit.likelihood.task import Panel, Row
+from cuefit.observer.decisions import Soft
+from cuefit.observer.gaussian import GaussianBelief
+from cuefit.observer.parameters import Array
+from cuefit.observer.percept import Signal
+
+MAX_PANELS = 64
+_LEGENDRE_NODES, _LEGENDRE_WEIGHTS = (each[:, None] for each in np.polynomial.legendre.leggauss(12))
+_HERMITE_PER_PANEL, _MIDPOINTS_PER_PANEL = 4, 24
+# The rule of `count` panels starts at panel `count - 1` of this table.
+_HERMITE = np.hstack(
+    [roots_hermitenorm(_HERMITE_PER_PANEL * 2**k) for k in range(MAX_PANELS.bit_length())]
+).reshape(2, -1, _HERMITE_PER_PANEL)
+
+
+class Saddle(NamedTuple):
+    peak: Array
+    u: Array
+    v: Array
+    u_spread: Array | None
+    """None where u has one value."""
+    v_spread: Array
+
+
+def saddle(signal: Signal, spread: Spread, belief: GaussianBelief, on_a_line: bool) -> Saddle:
+    """The distribution of the signal, for measurements that may be confined to a line."""
+    if signal == "closeness":
+        difference = spread.along([1.0, -1.0])
+        distance = jnp.abs(spread.mean[0] - spread.mean[1])
+        return Saddle(0.0, 0.0, distance, None, jnp.sqrt(dot(difference, difference)))
+    centre, prior = belief.views[0]["prior_mean"], belief.views[0]["sigma_prior"] ** 2
+    first, second = (sigma**2 for sigma in belief.sigmas)
+    scales = [(first + prior) ** -0.5, (second + prior) ** -0.5]
+    correlation = prior * scales[0] * scales[1]
+    unshared = (first * second + prior * (first + second)) * (scales[0] * scales[1]) ** 2
+    along = jnp.sqrt(correlation / (1 + correlation)) / 2
+    across = jnp.sqrt(correlation * (1 + correlation) / unshared) / 2
+    # u + v and u − v. Scaling one up and the other down to equal spreads decorrelates u and v.
+    offsets = [mean - centre for mean in spread.mean]
+    sides = [[(along + s * across) * scales[0], (along - s * across) * scales[1]] for s in (1, -1)]
+    plus, minus = ([dot(side, offsets), *spread.along(side)] for side in sides)
+    boost = (dot(minus[1:], minus[1:]) / dot(plus[1:], plus[1:])) ** 0.25
+    u, v = (
+        [(a * boost + sign * b / boost) / 2 for a, b in zip(plus, minus, strict=True)]
+        for sign in (1, -1)
+    )
+    return Saddle(
+        belief.perceive([centre, centre]).log_odds,
+        jnp.abs(u[0]),
+        jnp.abs(v[0]),
+        None if on_a_line else jnp.sqrt(dot(u[1:], u[1:]) + 1e-12),
+        jnp.sqrt(dot(v[1:], v[1:])),
+    )
+
+
+def within(shape: Saddle, low: Array | None, high: Array | None, row: Row) -> Array:
+    """The chance that the signal lies in an interval."""
+    if low is None or high is None:
+        return _beyond(shape, high if low is None else low, -1.0 if low is None else 1.0, row)
+    # Subtract the two tails that are smaller.
+    side = jnp.where(low + high > 2 * (shape.peak + shape.u**2 - shape.v**2), 1.0, -1.0)
+    return side * (_beyond(shape, low, side, row) - _beyond(shape, high, side, row))
+
+
+def _beyond(shape: Saddle, level: Array, side: Array, row: Row) -> Array:
+    """The chance that the signal lies above `level`, or for a negative `side`, below it."""
+    height = shape.peak - level
+
+    def in_v(half_width: Array) -> Array:
+        near, far = (shape.v - half_width) / shape.v_spread, (shape.v + half_width) / shape.v_spread
+        return normal.above(side * near) - side * normal.above(far)
+
+    if shape.u_spread is None:
+        return in_v(_root(height + shape.u**2)) / row.outer.among
+
+    def mass(low: Array, high: Array) -> Array:
+        """That of |u|."""
+        ends = [[(end + s * shape.u) / shape.u_spread for end in (low, high)] for s in (1, -1)]
+        return normal.between(*ends[0]) + normal.between(*ends[1])
+
+    # The nodes are even in |u| + half width, in which the hyperbola has no square-root edge.
+    vertex, extent = _root(-height), row.reach * shape.u_spread
+    nearest = jnp.maximum(shape.u - extent, vertex)
+    farthest = shape.u + jnp.hypot(jnp.maximum(vertex - shape.u, 0), extent)
+    start = jnp.where(
+        shape.u - extent > vertex,
+        nearest + _root(height + nearest**2),
+        jnp.sqrt(jnp.abs(height) + 1e-30),
+    )
+    step = (farthest + _root(height + farthest**2) - start) / row.outer.among
+    ends = [start + step * (row.outer.number + k) for k in (0, 1)]
+    cone = ends[0] + step * (_LEGENDRE_NODES + 1) / 2
+    inverse = 1 / cone
+    u, half_width = (cone - height * inverse) / 2, (cone + height * inverse) / 2
+    low, high = ((end - height / end) / 2 for end in ends)
+    # Only the shape of the weights is taken from the nodes; the panel's mass is exact.
+    closest = jax.lax.stop_gradient(jnp.clip(shape.u, low, high) - shape.u)
+    precision = 0.5 / shape.u_spread**2
+    bells = (jnp.exp((closest**2 - (u + s * shape.u) ** 2) * precision) for s in (1, -1))
+    weights = sum(bells) * half_width * inverse * _LEGENDRE_WEIGHTS
+    passed = (weights * in_v(half_width)).sum(axis=0) / (weights.sum(axis=0) + 1e-100)
+    is_first, is_last = row.outer.number == 0, row.outer.number == row.outer.among - 1
+    panel = mass(jnp.where(is_first, vertex, low), jnp.where(is_last, 1e30, high))
+    return passed * panel + jnp.where(is_first & (side < 0), mass(0.0, vertex), 0.0)
+
+
+def softly(shape: Saddle, decision: Soft, result: int, row: Row) -> Array:
+    """The mean chance of one result of a soft decision."""
+    places = row.inner.number * _MIDPOINTS_PER_PANEL + np.arange(_MIDPOINTS_PER_PANEL)[:, None]
+    step = 2 * row.reach / (row.inner.among * _MIDPOINTS_PER_PANEL)
+    z = (places + 0.5) * step - row.reach
+    v = shape.v + shape.v_spread * z
+    if shape.u_spread is None:
+        u, weights = jnp.asarray(shape.u)[None], 1 / row.outer.among[None]
+    else:
+        nodes, weights = _hermite(row.outer)
+        u = shape.u + shape.u_spread * nodes
+    chances = decision.either((shape.peak + u * u)[:, None] - v * v, row.p)[result]
+    return ((chances * weights[:, None]).sum(axis=0) * normal.density(z)).sum(axis=0) * step
+
+
+def _hermite(panel: Panel) -> tuple[Array, Array]:
+    nodes, weights = jnp.asarray(_HERMITE)[:, (panel.among - 1 + panel.number).astype(int)]
+    return nodes.T, weights.T * normal.density(0.0)
+
+
+def _root(square: Array) -> Array:
+    """The square root where there is one, and otherwise 0, with a finite derivative."""
+    return jnp.where(square > 0, jnp.sqrt(jnp.maximum(square, 1e-30)), 0.0)

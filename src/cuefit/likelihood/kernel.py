@@ -1,0 +1,155 @@
+"""The likelihood of one kind of trial: each term by the fastest integrator that is exact for it."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from functools import partial, reduce
+from math import log
+
+import jax
+import jax.numpy as jnp
+
+from cuefit.likelihood import gates as gate_integrals
+from cuefit.likelihood import linear, tables
+from cuefit.likelihood.slices import Slices, is_pinned, is_plain_interval
+from cuefit.likelihood.task import Integral, Panel, Report, Row, Task, gates_of, windows
+from cuefit.observer.binding import unpack
+from cuefit.observer.decisions import Chance, Soft, Threshold
+from cuefit.observer.gaussian import structures_of
+from cuefit.observer.outcomes import Outcome
+from cuefit.observer.parameters import Array
+from cuefit.observer.percept import AVERAGED
+from cuefit.observer.readouts import PosteriorMass, Sampled
+
+OUTER, INNER = 0, 1
+
+
+class Method(Enum):
+    GUESS = auto()
+    CLOSED_FORM = auto()
+    THRESHOLD = auto()
+    SOFT = auto()
+    SLICES = auto()
+    TABLE = auto()
+    CLOUD = auto()
+
+
+def method_for(task: Task, term: Outcome) -> Method:
+    senses, gates, reports = task.senses, gates_of(term), _reports(task, term)
+    if not gates and not reports:
+        return Method.GUESS
+    if not senses.gaussian:
+        return Method.SLICES if reports else Method.TABLE
+    aims = [each.aim for each in reports]
+    discrete = [each.aim for each in reports if each.form.discrete]
+    two_cues = senses.layout == ((0, 0), (1, 0))
+    if AVERAGED not in dict(aims) and not isinstance(senses.readout, PosteriorMass):
+        structures = structures_of(senses.layout, senses.pairs)
+        sources = {each for s, channel in discrete for each in structures[s] if channel in each}
+        if not gates and len(sources) == len(discrete):
+            return Method.CLOSED_FORM
+        decisions = [decision for decision, _ in gates]
+        if two_cues and not discrete and len({each.signal for each in decisions}) == 1:
+            if all(isinstance(each, Threshold) for each in decisions):
+                return Method.THRESHOLD
+            if len(decisions) == 1 and isinstance(decisions[0], Soft):
+                return Method.SOFT
+    return Method.SLICES if two_cues or len(senses.layout) == 1 else Method.CLOUD
+
+
+def axes_of(task: Task, term: Outcome) -> tuple[int, ...]:
+    """The axes along which this term's integral can be refined."""
+    method, gates, reports = method_for(task, term), gates_of(term), _reports(task, term)
+    pinned = any(map(is_pinned, reports))
+    if method in (Method.THRESHOLD, Method.SOFT):
+        outer = not pinned and gates[0][0].signal == "odds"
+        return (OUTER,) * outer + (INNER,) * (method is Method.SOFT)
+    if method is Method.SLICES:
+        inner = not pinned and not is_plain_interval(reports, gates)
+        return (OUTER,) * (len(task.senses.layout) == 2) + (INNER,) * inner
+    return (OUTER,) if method is Method.CLOUD else ()
+
+
+def kernel(task: Task, n_moving: int, inputs: Array, table: tables.Table | None) -> Array:
+    """A panel's part of each row's likelihood, and its derivatives by the first inputs.
+
+    The outputs are a log scale, which is the same for all panels of a row, then the value and the
+    derivatives as multiples of that scale.
+    """
+    value, pull_back, scale = jax.vjp(
+        partial(_likelihood, task, inputs[n_moving:], table), list(inputs[:n_moving]), has_aux=True
+    )
+    return jnp.stack([scale, value, *pull_back(jnp.ones_like(value))[0]])
+
+
+def _likelihood(
+    task: Task, data: Array, table: tables.Table | None, moving: Sequence[Array]
+) -> tuple[Array, Array]:
+    n_reports, inputs = len(task.forms), iter(data)
+    stimuli = tuple(next(inputs) for _ in task.senses.layout)
+    lows, highs, log_guesses = ([next(inputs) for _ in task.forms] for _ in range(3))
+    rating, reach, *panels = inputs
+    p = {**unpack(task.senses, task.needed, moving[n_reports:]), "rating": rating}
+    row = Row(p, stimuli, reach, Panel(*panels[:2]), Panel(*panels[2:]))
+    parts = []
+    for term in task.terms:
+        log_factor, mass = _integrate(task, term, row, table, lows, highs, moving[:n_reports])
+        log_factor += sum(each for each, aim in zip(log_guesses, term.aims, strict=True) if not aim)
+        if task.n_ratings and not term.rates:
+            log_factor -= log(task.n_ratings)
+        chances = (each.shares(p)[k] for each, k in term.conditions if isinstance(each, Chance))
+        parts.append((log_factor + 0 * reach, reduce(jnp.multiply, chances, 1.0), mass))
+    sizes = (log_factor + jnp.log(share + 0 * reach) for log_factor, share, _ in parts)
+    scale = jax.lax.stop_gradient(reduce(jnp.maximum, sizes, jnp.full_like(reach, -1e300)))
+    terms = (
+        jnp.exp(jnp.minimum(factor - scale, 200.0)) * share * mass for factor, share, mass in parts
+    )
+    return sum(terms, jnp.zeros_like(reach)), scale
+
+
+def _reports(task: Task, term: Outcome, *values: Sequence[Array]) -> list[Report]:
+    """The reports that are no guesses. Without `values` they only tell their kind."""
+    columns = values or [[None] * len(task.forms)] * 3
+    return [Report(*each) for each in zip(task.forms, term.aims, *columns, strict=True) if each[1]]
+
+
+def _integrate(
+    task: Task, term: Outcome, row: Row, table: tables.Table | None, *values: Sequence[Array]
+) -> Integral:
+    senses, method, gates = task.senses, method_for(task, term), gates_of(term)
+    reports, n_panels = _reports(task, term, *values), row.outer.among * row.inner.among
+    if method is Method.GUESS:
+        return Integral(0.0, 1 / n_panels)
+    if table is not None:
+        if method is Method.TABLE:
+            return Integral(0.0, tables.judged(senses, table, gates, row) / n_panels)
+        moving = partial(tables.interpolated, senses, table, row.p, True)
+        still = partial(tables.interpolated, senses, table, jax.lax.stop_gradient(row.p), False)
+        return Integral(0.0, Slices(senses, reports, gates, row, moving, still).mass())
+
+    belief = senses.gaussian_belief(row.p)
+    if isinstance(senses.readout, Sampled):
+        reports = [
+            each._replace(noise=jnp.sqrt(each.noise**2 + belief.variance(each.aim)))
+            for each in reports
+        ]
+    if method is Method.SLICES:
+        frozen = senses.gaussian_belief(jax.lax.stop_gradient(row.p))
+        return Integral(
+            0.0, Slices(senses, reports, gates, row, belief.perceive, frozen.perceive).mass()
+        )
+
+    log_density, spread = 0.0, linear.Spread.of(senses.measure_all(row.stimuli, row.p))
+    for report in reports:
+        if not report.form.discrete:
+            log_factor, spread = linear.given(spread, belief, report)
+            log_density += log_factor
+    if method is Method.CLOSED_FORM:
+        chances = (linear.chance(spread, belief, each) for each in reports if each.form.discrete)
+        return Integral(log_density, reduce(jnp.multiply, chances, 1 / n_panels))
+    decision, result = gates[0]
+    assert decision.signal is not None
+    shape = gate_integrals.saddle(decision.signal, spread, belief, any(map(is_pinned, reports)))
+    if isinstance(decision, Soft):
+        return Integral(log_density, gate_integrals.softly(shape, decision, result, row))
+    passed = gate_integrals.within(shape, *windows(gates, row.p)[decision.signal], row)
+    return Integral(log_density, passed / row.inner.among)

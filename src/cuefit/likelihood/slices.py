@@ -1,0 +1,233 @@
+"""The general integral over one or two measurements, a slice at a time.
+
+A posterior mean rises with its own measurement. So in each slice, where the other measurement is
+fixed, the first report confines that one to an interval, or to a point, between two roots. The
+nodes go there, however narrow the motor noise is.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from cuefit.likelihood import normal, roots
+from cuefit.likelihood.task import Panel, Report, Row, windows
+from cuefit.observer.decisions import Threshold
+from cuefit.observer.outcomes import Conditions
+from cuefit.observer.parameters import Array
+from cuefit.observer.percept import AVERAGED, FUSED, SEGREGATED, Aim, Percept
+from cuefit.observer.senses import Senses
+
+Perceive = Callable[[Sequence[Array]], Percept]
+OUTER_NODES, INNER_NODES = 16, 12
+BLUR = 0.65
+"""The smoothing of an edge, in node spacings: the least that hides where the nodes fall."""
+
+stop = jax.lax.stop_gradient
+
+
+class Axis(NamedTuple):
+    mean: Array
+    spread: Array
+    low: Array
+    high: Array
+
+    def density(self, x: Array) -> Array:
+        scale = 1 / self.spread
+        return normal.density((x - self.mean) * scale) * scale
+
+
+class Slices:
+    """One term's integral. Arrays are slices x nodes in a slice x rows.
+
+    `still` is `perceive` with nothing in it to differentiate, for placing nodes.
+    """
+
+    def __init__(
+        self,
+        senses: Senses,
+        reports: Sequence[Report],
+        gates: Conditions,
+        row: Row,
+        perceive: Perceive,
+        still: Perceive,
+    ) -> None:
+        self.senses, self.gates, self.row = senses, gates, row
+        self.perceive, self.still = perceive, still
+        self.reports = sorted(reports, key=lambda report: report.form.discrete)
+        self.channel = self.reports[0].aim.channel if reports else 0
+        # The reports of one estimate bound the slice together.
+        self.bounding = [each for each in self.reports if _same(each.aim, self.reports[0].aim)]
+        self.further = self.reports[len(self.bounding) :]
+        self.windows = windows(gates, row.p)
+        self.blurs = bool(self.windows) or any(each.form.discrete for each in self.further)
+        axes = [
+            Axis(mean, spread, *stop((mean - row.reach * spread, mean + row.reach * spread)))
+            for mean, spread in senses.measure_all(row.stimuli, row.p)
+        ]
+        self.own = axes.pop(self.channel)
+        self.other = axes[0] if axes else None
+
+    def mass(self) -> Array:
+        other, weights = self._slices()
+        first = self.reports[0] if self.reports else None
+        if first and is_pinned(first):
+            own, inside = self._point(first, other)
+        else:
+            low, high = self._ends(other)
+            if is_plain_interval(self.reports, self.gates):
+                ends = ((end - self.own.mean) / self.own.spread for end in (low, high))
+                return (normal.between(*ends) * weights).sum(axis=(0, 1)) / self.row.inner.among
+            own, inside = self._nodes(low, high, crowded=not first or first.form.discrete)
+        weights = weights * inside * self.own.density(own)
+        return (weights * self._chances(self._percept(self.perceive, own, other))).sum(axis=(0, 1))
+
+    def _percept(self, perceive: Perceive, own: Array, other: Array) -> Percept:
+        x = [own, other][: len(self.senses.layout)]
+        return perceive(x[::-1] if self.channel else x)
+
+    def _estimate(self, perceive: Perceive, aim: Aim, other: Array, own: Array) -> Array:
+        return self._percept(perceive, own, other).estimate(aim) + 0 * own
+
+    def _root(self, perceive: Perceive, target: Array, other: Array) -> tuple[Array, Array]:
+        """Where in each slice the first estimate is `target`: within reach, and if not confined."""
+        aim, (_, _, low, high) = self.reports[0].aim, self.own
+        still = partial(self._estimate, self.still, aim, stop(other))
+        root = roots.search(still, target, target + 0 * other, low, high)
+        free = roots.polish(partial(self._estimate, perceive, aim, other), still, target, root)
+        return jnp.clip(free, low, high), free
+
+    def _point(self, report: Report, other: Array) -> tuple[Array, Array]:
+        own, free = self._root(self.perceive, report.low, other)
+        slope = roots.with_slope(partial(self._estimate, self.perceive, report.aim, other), own)[1]
+        return own, (own == free) / jnp.maximum(slope, 1e-12) / self.row.inner.among
+
+    def _ends(self, other: Array) -> tuple[Array, Array]:
+        if not self.reports:
+            return self.own.low, self.own.high
+        reach = self.row.reach
+        low = reduce(jnp.maximum, (each.low - reach * each.noise for each in self.bounding))
+        high = reduce(jnp.minimum, (each.high + reach * each.noise for each in self.bounding))
+        ends = self._root(self.perceive, jnp.stack([low, jnp.maximum(low, high)]), other)[0]
+        return ends[:, :1], ends[:, 1:]
+
+    def _nodes(self, low: Array, high: Array, crowded: bool) -> tuple[Array, Array]:
+        """Midpoints from `low` to `high`, `crowded` towards ends where the integrand is cut."""
+        t, weights = _midpoints(self.row.inner, INNER_NODES, self.blurs)
+        if crowded and self.reports:
+            angle = 2 * jnp.pi * t
+            t, weights = t - jnp.sin(angle) / (2 * jnp.pi), weights * (1 - jnp.cos(angle))
+        return low + (high - low) * t, (high - low) * weights
+
+    def _slices(self) -> tuple[Array, Array]:
+        """The other measurement in each slice, and the slice's weight."""
+        if self.other is None:
+            return jnp.zeros((1, 1, 1)), 1 / self.row.outer.among
+        t, weights = (each[:, None] for each in _midpoints(self.row.outer, OUTER_NODES, self.blurs))
+        low, high = self.other.low, self.other.high
+        if self.further and not self.further[0].form.discrete:
+            low, high = stop(self._span_of_both_reports(low, high))
+        first = self.reports[0] if self.reports else None
+        if first and not first.form.discrete and first.aim.structure != SEGREGATED:
+            # Where the other cue dominates the fused estimate, it must lie close to the report.
+            width = stop(self._fused_width(first))
+            low, high = (jnp.arcsinh((end - first.low) / width) for end in (low, high))
+            growth = jnp.exp(low + (high - low) * t)
+            other = first.low + width * (growth - 1 / growth) / 2
+            weights = weights * (high - low) * width * (growth + 1 / growth) / 2
+        else:
+            other, weights = low + (high - low) * t, weights * (high - low)
+        return other, weights * self.other.density(other)
+
+    def _fused_width(self, report: Report) -> Array:
+        own, other = (self.senses.sigma(c, self.row.p) for c in (self.channel, 1 - self.channel))
+        ratio = (other / own) ** 2
+        width = jnp.hypot(report.noise * (1 + ratio), ratio * own)
+        if report.aim.structure == AVERAGED:
+            width += own * self.still([report.low, report.low]).posterior[SEGREGATED]
+        return 2 * width
+
+    def _span_of_both_reports(self, low: Array, high: Array) -> tuple[Array, Array]:
+        """The slices in which the second estimate, too, can come near its report.
+
+        Along a line on which the first estimate is constant, the second rises from slice to slice.
+        """
+        first, second = stop([each[2:] for each in (self.reports[0], self.further[0])])
+        lines = first[0] + self.row.reach * first[2] * np.array([-1, 0, 1])[:, None, None]
+        edges = second[0] + self.row.reach * second[2] * np.array([-1, 1])[:, None]
+
+        def second_estimate(other: Array) -> Array:
+            own = self._root(self.still, lines, other)[0]
+            return self._estimate(self.still, self.further[0].aim, other, own)
+
+        corners = roots.search(second_estimate, edges, edges + 0 * lines, low, high)
+        margin = 2e-4 * (high - low)
+        return corners.min(axis=(0, 1)) - margin, corners.max(axis=(0, 1)) + margin
+
+    def _chances(self, percept: Percept) -> Array:
+        """The probability of the reports and of passing the gates, at each node."""
+        chances = gate_chances(percept, self.gates, self.row.p, axes=(0, 1))
+        for report in self.reports:
+            estimate, bounds = percept.estimate(report.aim), any(report is b for b in self.bounding)
+            if (
+                report.form.sharp
+                and bounds
+                and (report is self.reports[0] or not is_pinned(self.reports[0]))
+            ):
+                continue
+            if not report.form.discrete:
+                scale = 1 / report.noise
+                chances *= normal.density((report.low - estimate) * scale) * scale
+            else:
+                blur = 0.0 if bounds else _blur(estimate, (0, 1))
+                ends = report.low - estimate, report.high - estimate
+                chances *= normal.blurred_window(*ends, report.noise, blur)
+        return chances
+
+
+def gate_chances(percept: Percept, gates: Conditions, p: Array, axes: tuple[int, ...]) -> Array:
+    """The chance of passing all gates, on nodes that are evenly numbered along `axes`."""
+    chances = 1.0
+    for signal, ends in windows(gates, p).items():
+        value = percept.signal(signal)
+        low, high = (None if end is None else end - value for end in ends)
+        chances *= normal.blurred_window(low, high, 0.0, _blur(value, axes))
+    for decision, result in gates:
+        if not isinstance(decision, Threshold):
+            chances *= decision.chances(percept, p)[result]
+    return chances
+
+
+def is_pinned(report: Report) -> bool:
+    """Whether the report gives its estimate exactly."""
+    return report.form.sharp and not report.form.discrete
+
+
+def is_plain_interval(reports: Sequence[Report], gates: Conditions) -> bool:
+    """Whether all that is asked of a slice is that it lie between two roots."""
+    return not gates and all(
+        each.form.sharp and each.form.discrete and _same(each.aim, reports[0].aim)
+        for each in reports
+    )
+
+
+def _same(first: Aim, second: Aim) -> bool:
+    return first == second or first.structure == second.structure == FUSED
+
+
+def _midpoints(panel: Panel, n_nodes: int, bordered: bool) -> tuple[Array, Array]:
+    """A panel's nodes in (0, 1). A border of weightless nodes serves differences at its ends."""
+    places = np.arange(-bordered, n_nodes + bordered)[:, None]
+    step = 1 / (panel.among * n_nodes)
+    weighted = (places >= 0) & (places < n_nodes)
+    return (panel.number * n_nodes + places + 0.5) * step, step * weighted
+
+
+def _blur(field: Array, axes: tuple[int, ...]) -> Array:
+    """How much an edge in `field` must be smoothed, from its change between neighbouring nodes."""
+    field = stop(field)
+    changes = (jnp.gradient(field, axis=axis) ** 2 for axis in axes if field.shape[axis] > 1)
+    return BLUR * jnp.sqrt(sum(changes) + 0.0)

@@ -1,0 +1,174 @@
+"""Inference for any prior and noise law, tabulated once for all trials with equal parameters.
+
+A table holds the fields and their derivatives by the parameters, so that each trial still gets its
+own score.
+"""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from cuefit.likelihood import normal
+from cuefit.likelihood.slices import gate_chances
+from cuefit.likelihood.task import Row
+from cuefit.observer.binding import unpack
+from cuefit.observer.outcomes import Conditions
+from cuefit.observer.parameters import Array, Parameter, Values, view
+from cuefit.observer.percept import Percept
+from cuefit.observer.senses import Senses
+from cuefit.observer.summation import Fields, Sources, sources_for, sum_over_sources
+
+SIZES = (96, 144, 216, 324, 486, 728)
+"""The points along each measurement, from the coarsest table to the finest."""
+
+
+class Grid(NamedTuple):
+    """Points `centre + width * sinh(first + step * k)`: closest where priors and noise peak."""
+
+    centre: Array
+    width: Array
+    first: Array
+    step: Array
+
+    def points(self, size: int) -> Array:
+        return self.centre + self.width * jnp.sinh(self.first + self.step * np.arange(size))
+
+    def place(self, x: Array) -> Array:
+        ratio = (x - self.centre) / self.width
+        # arcsinh, several times faster than the library's and exact enough in this range.
+        return (jnp.log(ratio + jnp.sqrt(ratio * ratio + 1)) - self.first) / self.step
+
+
+class Table(NamedTuple):
+    grids: tuple[Grid, ...]
+    fields: Fields
+    slopes: Fields
+    """By each of `believed`, along a last axis."""
+
+
+def table_needs(senses: Senses) -> tuple[Parameter, ...]:
+    return tuple(dict.fromkeys((*senses.needs_to_measure(), *senses.needs_to_estimate())))
+
+
+def believed(senses: Senses) -> list[tuple[Parameter, int]]:
+    """The parameters that the fields depend on, each with its channel."""
+    unaware = (*senses.distortions, *(() if senses.noise.known else (senses.noise,)))
+    unknown = {parameter for part in unaware for parameter in part.needs()}
+    return [
+        (parameter, channel)
+        for parameter in table_needs(senses)
+        if parameter not in unknown
+        for channel in range(len(senses.layout) if parameter.scope == "cue" else 1)
+    ]
+
+
+def tabulate(
+    senses: Senses, size: int, inputs: Array, span: Array, reach: Array, listed: Sources | None
+) -> Table:
+    """The table for stimuli within `span` (channels x 2), out to `reach` times their noise."""
+    p = unpack(senses, table_needs(senses), inputs)
+    grids = []
+    for channel, ends in enumerate(span):
+        mean, spread = senses.measure(jnp.linspace(*ends, 9), channel, p)
+        low, high = (mean - reach * spread).min(), (mean + reach * spread).max()
+        centre, width = jnp.clip(0.0, low, high), (high - low) / 12
+        first, last = (jnp.arcsinh((end - centre) / width) for end in (low, high))
+        grids.append(Grid(centre, width, first, (last - first) / (size - 1)))
+    x = [grid.points(size) for grid in grids]
+    low, high = jnp.stack(x).min(), jnp.stack(x).max()
+
+    def fields(change: Array) -> tuple[Fields, Fields]:
+        moved = _moved(senses, p, change)
+        sources = listed or sources_for(senses, low, high, 2 * size, moved)
+        return (sum_over_sources(senses, sources, x, moved, crossed=True),) * 2
+
+    slopes, values = jax.jacfwd(fields, has_aux=True)(jnp.zeros(len(believed(senses))))
+    return Table(tuple(grids), values, slopes)
+
+
+def interpolated(
+    senses: Senses, table: Table, p: Values, moving: bool, x: Sequence[Array]
+) -> Percept:
+    """The percept at any measurements, by cubic interpolation; `moving` keeps the derivatives."""
+    size = len(table.fields.fused)
+    stencils = []
+    for grid, measurement in zip(table.grids, x, strict=True):
+        place = jnp.clip(grid.place(measurement), 0, size - 1)
+        first = jnp.clip(jnp.floor(place) - 1, 0, size - 4)
+        a, b, c, d = (place - first - k for k in range(4))
+        weights = -b * c * d / 6, a * c * d / 2, -a * b * d / 2, a * b * c / 6
+        stencils.append([(first.astype(jnp.int32) + k, each) for k, each in enumerate(weights)])
+
+    def read(values: Array, trailing: tuple[None, ...] = ()) -> Array:
+        used = [
+            each if n > 1 else [(0, 1.0)] for each, n in zip(stencils, values.shape, strict=False)
+        ]
+        total = 0.0
+        for corner in product(*used):
+            index, weights = zip(*corner, strict=True)
+            weight = weights[0] * weights[-1] if len(weights) > 1 else weights[0]
+            taken = values.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
+            total += taken * weight[(..., *trailing)]
+        return total
+
+    fields = [read(values) for values in table.fields]
+    if moving:
+        change = _change(senses, p)
+        fields = [
+            field + (read(slopes, (None,)) * change).sum(axis=-1)
+            for field, slopes in zip(fields, table.slopes, strict=True)
+        ]
+    return Fields(*fields).percept(x, p)
+
+
+def judged(senses: Senses, table: Table, gates: Conditions, row: Row) -> Array:
+    """The chance of passing the gates, summed over the table's own points.
+
+    Only the weights of the points differ between rows, so this is a product of matrices.
+    """
+    size = len(table.fields.fused)
+    x = [grid.points(size) for grid in table.grids]
+    weights = []
+    for grid, points, (mean, spread) in zip(
+        table.grids, x, senses.measure_all(row.stimuli, row.p), strict=True
+    ):
+        spacing = jnp.hypot(points - grid.centre, grid.width)[:, None]
+        bell = normal.density((points[:, None] - mean) / spread) * spacing
+        weights.append(bell / (bell.sum(axis=0) + 1e-150))
+    own = [each.name for decision, _ in gates for each in decision.needs()]
+    names = list(dict.fromkeys(["p_common", *own]))
+    common = jax.lax.stop_gradient(jax.tree.map(lambda value: jnp.ravel(value)[0], dict(row.p)))
+
+    def passing(change: Array) -> tuple[Array, Array]:
+        p = common | {name: common[name] + change[k] for k, name in enumerate(names)}
+        log_ratio = table.fields.log_ratio + table.slopes.log_ratio @ change[len(names) :]
+        percept = table.fields._replace(log_ratio=log_ratio).percept([x[0][:, None], x[1]], p)
+        return (gate_chances(percept, gates, p, axes=(0, 1)),) * 2
+
+    moved = [row.p[name] - jax.lax.stop_gradient(row.p[name]) + 0 * row.reach for name in names]
+    change = jnp.hstack([jnp.stack(moved, axis=-1), _change(senses, row.p)])
+    slopes, chances = jax.jacfwd(passing, has_aux=True)(jnp.zeros(change.shape[1]))
+    first, second = jax.lax.stop_gradient(weights)
+    by_parameter = (jnp.tensordot(first, slopes, (0, 0)) * second.T[..., None]).sum(axis=1)
+    return (weights[0] * (chances @ weights[1])).sum(axis=0) + (by_parameter * change).sum(axis=1)
+
+
+def _moved(senses: Senses, p: Values, change: Array) -> Values:
+    moved = dict(p)
+    for k, (parameter, channel) in enumerate(believed(senses)):
+        value = moved[parameter.name]
+        if isinstance(value, tuple):
+            value = (*value[:channel], value[channel] + change[k], *value[channel + 1 :])
+        moved[parameter.name] = value if isinstance(value, tuple) else value + change[k]
+    return moved
+
+
+def _change(senses: Senses, p: Values) -> Array:
+    """Zeros, rows x `believed`, that carry the derivative by each parameter."""
+    values = [view(p, channel)[parameter.name] for parameter, channel in believed(senses)]
+    stacked = jnp.stack(values, axis=-1)
+    return stacked - jax.lax.stop_gradient(stacked)

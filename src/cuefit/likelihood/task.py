@@ -1,0 +1,106 @@
+"""What a kernel is compiled for, and what it is given row by row."""
+
+from collections.abc import Iterable
+from functools import cached_property, reduce
+from typing import NamedTuple
+
+import jax.numpy as jnp
+
+from cuefit.observer.decisions import NO, YES, Chance, RatingEdge, Threshold
+from cuefit.observer.outcomes import Conditions, Outcome, needs
+from cuefit.observer.parameters import Array, Parameter, Values
+from cuefit.observer.part import Frozen
+from cuefit.observer.percept import Aim, Signal
+from cuefit.observer.questions import Question
+from cuefit.observer.senses import Senses
+
+ENDLESS = 1e30
+"""Stands for an open end. Unlike infinity, it leaves derivatives finite."""
+
+
+class Form(NamedTuple):
+    discrete: bool
+    sharp: bool
+    """Whether nothing is added to the estimate."""
+
+
+class Task(Frozen):
+    """The outcomes that can give one kind of response. Models that agree on it share a kernel."""
+
+    senses: Senses
+    forms: tuple[Form, ...]
+    terms: tuple[Outcome, ...]
+    n_ratings: int
+
+    @cached_property
+    def needed(self) -> tuple[Parameter, ...]:
+        return needs(self.senses, self.terms)
+
+
+class Panel(NamedTuple):
+    """One of `count` equal shares of a quadrature rule. Refining a rule adds panels."""
+
+    number: Array
+    among: Array
+
+
+class Report(NamedTuple):
+    """A report that follows an estimate: the value `low`, or one from `low` to `high`."""
+
+    form: Form
+    aim: Aim
+    low: Array
+    high: Array
+    noise: Array
+
+
+class Row(NamedTuple):
+    p: Values
+    stimuli: tuple[Array, ...]
+    reach: Array
+    """How many standard deviations the integrals extend."""
+    outer: Panel
+    inner: Panel
+
+
+class Integral(NamedTuple):
+    """One panel's part of a term: `mass` times the exponential of `log_factor`."""
+
+    log_factor: Array
+    mass: Array
+
+
+def task_for(
+    question: Question, found: Iterable[Outcome], says: int | None, sharp: Iterable[bool]
+) -> Task:
+    """The task of explaining the unity report `says`, with the reports that were asked for."""
+    pairs = zip(question.reports.values(), sharp, strict=True)
+    forms = tuple(Form(bool(each.levels), still) for each, still in pairs)
+    rated = tuple(
+        (RatingEdge(question.n_ratings, upper), NO if upper else YES) for upper in (False, True)
+    )
+    terms = tuple(
+        Outcome(each.conditions + rated * each.rates, each.aims, rates=each.rates)
+        for each in found
+        if each.says == says
+    )
+    return Task(question.senses, forms, terms, question.n_ratings)
+
+
+def gates_of(term: Outcome) -> Conditions:
+    """The conditions that depend on the measurements."""
+    return tuple(each for each in term.conditions if not isinstance(each[0], Chance))
+
+
+def windows(gates: Conditions, p: Values) -> dict[Signal, tuple[Array | None, Array | None]]:
+    """The interval to which thresholds confine each signal. None is an open end."""
+    levels: dict[Signal, tuple[list[Array], list[Array]]] = {}
+    for decision, result in gates:
+        if isinstance(decision, Threshold) and decision.signal:
+            levels.setdefault(decision.signal, ([], []))[result].append(decision.level(p))
+    found = {}
+    for signal, (lows, highs) in levels.items():
+        low = reduce(jnp.maximum, lows) if lows else None
+        high = reduce(jnp.minimum, highs) if highs else None
+        found[signal] = low, jnp.maximum(low, high) if lows and highs else high
+    return found
