@@ -21,12 +21,19 @@ def traces_figure(saccades: Saccades, most_conditions: int = 24, most_trials: in
     conditions = _spread(list(kept.groupby(stimuli, dropna=False)), most_conditions)
     n_rows = max(1, -(-len(conditions) // _COLUMNS))
     figure = Figure((3.4 * _COLUMNS, 2.6 * n_rows), layout="constrained")
+    legend: dict = {}
     for place, (targets, trials) in enumerate(conditions, 1):
         ax = figure.add_subplot(n_rows, _COLUMNS, place)
         plot_traces(saccades, _spread(list(trials.index), most_trials), ax)
         named = zip(stimuli, targets, strict=True)
         title = ", ".join(f"{n.removeprefix('stim_')} {t:g}°" for n, t in named if not np.isnan(t))
         ax.set_title(title, fontsize="medium", parse_math=False)
+        handles, labels = ax.get_legend_handles_labels()
+        legend |= dict(zip(labels, handles, strict=True))
+        ax.legend([]).remove()
+    shared = figure.legend(legend.values(), legend, loc="outside upper center", ncols=_COLUMNS)
+    for text in shared.get_texts():
+        text.set_parse_math(False)
     return figure
 
 

@@ -1,6 +1,8 @@
 """Where the authors' recordings are, and how to get a trial table from them."""
 
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -9,6 +11,7 @@ from cuefit.gaze import Saccades, find_saccades, read_traces
 from cuefit.io import read_trials
 from cuefit.io.download import download
 from cuefit.trials import Trials
+from cuefit.trials.table import labels_of
 
 COMMIT = "50d84e597068d8a68031b1d64c3a7b86edba2709"
 BASE_URL = f"https://raw.githubusercontent.com/jmohl/CI_behavioral/{COMMIT}/data/"
@@ -51,13 +54,18 @@ def fetch(base_url: str = BASE_URL, cache: Path | None = None) -> list[Path]:
     return download(base_url, files, "mohl2020", cache)
 
 
-def load(data: Path | None = None) -> tuple[Trials, Saccades | None]:
+def load(data: Path | None = None, **read_options: Any) -> tuple[Trials, Saccades | None]:
     """Trials from a trial table, a MATLAB file or a folder of them, or else from the download.
 
     The saccades come too where there were traces.
     """
     if data is not None and not data.is_dir() and data.suffix.lower() != ".mat":
-        return _checked(read_trials(data, response="one-or-two").table), None
+        trials = read_trials(data, **{"response": "one-or-two"} | read_options)
+        return replace(_checked(trials.table), notes=trials.notes, left_out=trials.left_out), None
+    if read_options:
+        raise CuefitError(
+            f"Option {next(iter(read_options))} is for a trial table, not for traces."
+        )
     files = fetch() if data is None else sorted(data.glob("*.mat")) if data.is_dir() else [data]
     if not files:
         raise CuefitError(
@@ -71,8 +79,8 @@ def _checked(table: pd.DataFrame) -> Trials:
     for name in ("subject", "stim_auditory", "stim_visual"):
         if name not in table:
             raise CuefitError(f"This paper's analysis needs a column {name!r}. Add or rename one.")
-    table = table.astype({"subject": str})
-    table["session"] = table.get("session", table["subject"]).astype(str)
+    table = table.assign(subject=labels_of(table["subject"]))
+    table["session"] = labels_of(table.get("session", table["subject"]))
     if (table.groupby("session")["subject"].nunique() > 1).any():
         table["session"] = table["subject"] + "_" + table["session"]
     if "species" not in table:

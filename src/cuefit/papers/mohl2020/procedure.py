@@ -1,6 +1,6 @@
 """Two ways to fit the published likelihood: as its authors did, and to its optimum."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cache
 from itertools import product
 
@@ -73,26 +73,20 @@ def optimise(data: Binned) -> dict[str, Optimum]:
     return fits
 
 
-def fit_published(
-    tables: Mapping[str, pd.DataFrame], progress: Callable[[], None] = lambda: None
-) -> pd.DataFrame:
+def fit_published(tables: Mapping[Hashable, pd.DataFrame]) -> pd.DataFrame:
     """Fit every published model to every table of trials, both ways, on all cores."""
     jobs = [
         delayed(_rows)(unit, Binned.of(table), method, fitter)
-        for method, fitter in (("optimum", optimise), ("rerun", rerun))
+        for method, fitter in (("rerun", rerun), ("optimum", optimise))
         for unit, table in tables.items()
     ]
-    rows = []
-    for finished in Parallel(n_jobs=-1, return_as="generator")(jobs):
-        rows += finished
-        progress()
-    fits = pd.DataFrame(rows)
+    fits = pd.DataFrame(row for rows in Parallel(n_jobs=-1)(jobs) for row in rows)
     # The authors count five parameters for every model, used or not.
     return fits.assign(bic=2 * fits["nll"] + len(PARAMETERS) * np.log(fits["n_trials"]))
 
 
 def _rows(
-    unit: str, data: Binned, method: str, fitter: Callable[[Binned], dict[str, Optimum]]
+    unit: Hashable, data: Binned, method: str, fitter: Callable[[Binned], dict[str, Optimum]]
 ) -> list[dict]:
     fits = fitter(data)
     return [
