@@ -68,3 +68,12 @@ def test_the_unit_is_the_subject_whatever_is_fitted_apart(study):
     assert np.allclose(relative, sums - sums.min())
     pooled = cuefit.fit(study, ["fusion", "segregation"], by="block")
     assert len(pooled.attributions) == 1 and "pool" in pooled.notes[-1]
+
+
+def test_a_factorial_set_is_compared_by_each_factor(study, tmp_path):
+    cuefit.fit(study, "fusion|segregation+|offset(visual)", out=tmp_path, starts=1)
+    result = cuefit.load(tmp_path)
+    assert result.factors.groupby("factor")["frequency"].sum().tolist() == pytest.approx([1, 1])
+    strategy = result.factors.query("factor == 'strategy'").set_index("family")
+    assert strategy.loc["segregation", "wins"] == 3
+    assert "Families by strategy" in result.summary()

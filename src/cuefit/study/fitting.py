@@ -47,6 +47,8 @@ def fit(
     With `out`, each fit is saved as it ends, and the same call resumes an interrupted run. Setting
     `cancel` raises `Cancelled`. A fit that cannot be made is listed in the result's `failures`.
     """
+    from cuefit.inference import factor_families
+
     trials, given = read_study(trials, options)
     plan, settings = plan_study(trials, listed(models) or given.models, given)
     models_used = [_identity(observer) for observer in plan.observers]
@@ -71,7 +73,8 @@ def fit(
             stack.enter_context(claim(given.out, run, given.overwrite))
         outcomes = run_jobs(jobs, executor, given.out and given.out / JOBS, progress, cancel)
         notes = (*plan.notes, *_note_pooling(trials, settings.by or []))
-        result = Result(trials, settings, *_sorted_out(names, outcomes), notes, run)
+        factors = factor_families(plan.observers)
+        result = Result(trials, settings, *_sorted_out(names, outcomes), notes, factors, run)
         if given.out:
             write_result(result, given.out)
     return result

@@ -12,7 +12,16 @@ from cuefit.io.write import PARTIAL_SUFFIX
 
 FORMAT = 1
 RUN, RESULT, TRIALS, JOBS = "run.json", "result.json", "trials.json", "jobs"
-TABLES = ("fits", "parameters", "comparison", "attributions", "families", "failures", "left_out")
+TABLES = (
+    "fits",
+    "parameters",
+    "comparison",
+    "attributions",
+    "families",
+    "factors",
+    "failures",
+    "left_out",
+)
 # The result comes first: once it is gone, the folder counts as unfinished.
 OUTPUTS = (
     RESULT,

@@ -53,6 +53,8 @@ class Result:
     """The group, model and reason of each fit that could not be made."""
     notes: tuple[str, ...]
     """What to read first: what was adapted to the data, and what does not suit them."""
+    factor_families: dict[str, dict[str, list[str]]]
+    """For each role in which a factorial set of models varies, the models that have each part."""
     run: dict[str, Any]
     """What identifies the run: the data's fingerprint, the options and the package versions."""
 
@@ -91,7 +93,7 @@ class Result:
     @cached_property
     def group(self) -> GroupComparison:
         """The comparison in full, with its omnibus risk."""
-        return self.evidence.compare(self.settings.families)
+        return self.evidence.compare(self._fitted(self.settings.families))
 
     @property
     def comparison(self) -> pd.DataFrame:
@@ -104,6 +106,23 @@ class Result:
     @property
     def families(self) -> pd.DataFrame | None:
         return self.group.families
+
+    @cached_property
+    def factors(self) -> pd.DataFrame | None:
+        """A comparison of families for each role, such as noise or prior, of a factorial set."""
+        tables = {
+            role: self.evidence.compare(self._fitted(families)).families
+            for role, families in self.factor_families.items()
+        }
+        if not tables:
+            return None
+        return pd.concat(tables, names=["factor"]).reset_index("factor").reset_index(drop=True)
+
+    def _fitted(self, families: dict[str, list[str]]) -> dict[str, list[str]]:
+        """The families without any model that failed for every group."""
+        models = set(self.fits["model"])
+        kept = {name: [m for m in members if m in models] for name, members in families.items()}
+        return {name: members for name, members in kept.items() if members}
 
     @property
     def failures(self) -> pd.DataFrame:
@@ -146,6 +165,7 @@ def write_result(result: Result, folder: Path) -> None:
     content = {
         "settings": result.settings.plain(folder),
         "notes": result.notes,
+        "factor_families": result.factor_families,
         "failed": result.failed,
         "fits": [{"group": key, **fit.to_dict()} for key, fit in result.records],
     }
@@ -166,6 +186,7 @@ def load(folder: str | Path) -> Result:
             tuple((tuple(fit.pop("group")), Fit.from_dict(fit)) for fit in content["fits"]),
             tuple((tuple(key), model, reason) for key, model, reason in content["failed"]),
             tuple(content["notes"]),
+            content["factor_families"],
             run,
         )
     except (KeyError, TypeError, ValueError) as error:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from cuefit.study.result import Key, Result
 
 MOST_NOTES = 8
+VERDICT = ["frequency", "exceedance", "protected_exceedance"]
 HEADINGS = {
     "frequency": "frequency",
     "exceedance": "exceedance",
@@ -36,6 +37,7 @@ def summarise(result: Result) -> str:
         _wrapped(list(result.notes)),
         _wrapped(describe_briefly(result.trials)),
         describe_comparison(result.evidence, result.group),
+        _factors(result.factors),
         _parameters(result, best),
         _cautions(result, best),
         _listing("Not fitted", [(reason, key, model) for key, model, reason in result.failed]),
@@ -54,8 +56,15 @@ def describe_comparison(evidence: Evidence, group: GroupComparison) -> str:
         shown += group.table.columns.intersection([f"relative_{evidence.measure}"]).tolist()
     lines = [title, _table(group.table, "model", shown)]
     if group.families is not None:
-        lines += ["", _table(group.families, "family", list(HEADINGS)[:3])]
+        lines += ["", _table(group.families, "family", VERDICT)]
     return printable("\n".join([*lines, *evidence.notes]))
+
+
+def _factors(factors: pd.DataFrame | None) -> str:
+    roles = () if factors is None else factors.groupby("factor", sort=False)
+    return "\n\n".join(
+        f"Families by {role}\n{_table(table, 'family', VERDICT)}" for role, table in roles
+    )
 
 
 def _table(table: pd.DataFrame, name: str, columns: list[str]) -> str:
