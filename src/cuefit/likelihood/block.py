@@ -13,7 +13,7 @@ from cuefit.likelihood.task import Task
 from cuefit.observer.engine import run_rows
 
 USUAL_REACH, MAX_REACH = 5.5, 36.0
-_LEAST = 1e-300
+_LEAST, _STEEPEST = 1e-280, 1e20
 
 
 class Block:
@@ -107,4 +107,6 @@ class Block:
             scale, sums = scale[starts], np.add.reduceat(sums, starts, axis=1)
         held = sums[0] > _LEAST
         value = np.where(held, sums[0], _LEAST)
-        return scale + np.log(value), np.where(held, sums[1:] / value, 0.0)
+        return scale + np.log(value), np.clip(
+            sums[1:], -_STEEPEST * value, _STEEPEST * value
+        ) * held / value

@@ -45,7 +45,7 @@ def saddle(signal: Signal, spread: Spread, belief: GaussianBelief, on_a_line: bo
         return Saddle(0.0, 0.0, distance, None, jnp.sqrt(dot(difference, difference)))
     centre, prior = belief.views[0]["prior_mean"], belief.views[0]["sigma_prior"] ** 2
     first, second = (sigma**2 for sigma in belief.sigmas)
-    scales = [(first + prior) ** -0.5, (second + prior) ** -0.5]
+    scales = [jax.lax.rsqrt(first + prior), jax.lax.rsqrt(second + prior)]
     correlation = prior * scales[0] * scales[1]
     unshared = (first * second + prior * (first + second)) * (scales[0] * scales[1]) ** 2
     along = jnp.sqrt(correlation / (1 + correlation)) / 2
@@ -54,7 +54,7 @@ def saddle(signal: Signal, spread: Spread, belief: GaussianBelief, on_a_line: bo
     offsets = [mean - centre for mean in spread.mean]
     sides = [[(along + s * across) * scales[0], (along - s * across) * scales[1]] for s in (1, -1)]
     plus, minus = ([dot(side, offsets), *spread.along(side)] for side in sides)
-    boost = (dot(minus[1:], minus[1:]) / dot(plus[1:], plus[1:])) ** 0.25
+    boost = jnp.sqrt(jnp.sqrt(dot(minus[1:], minus[1:]) / dot(plus[1:], plus[1:])))
     u, v = (
         [(a * boost + sign * b / boost) / 2 for a, b in zip(plus, minus, strict=True)]
         for sign in (1, -1)

@@ -3,7 +3,7 @@
 import math
 
 import jax.numpy as jnp
-from jax.lax import erfc
+from jax.lax import erfc, rsqrt
 
 from cuefit.observer.parameters import Array
 
@@ -30,7 +30,7 @@ def blurred_window(low: Array | None, high: Array | None, noise: Array, blur: Ar
     takes the smoothing's variance out again, which leaves an error of fourth order.
     """
     variance = noise * noise + blur * blur + 1e-60
-    scale, excess = variance**-0.5, blur * blur / variance / 2
+    scale, excess = rsqrt(variance), blur * blur / variance / 2
     if low is None or high is None:
         z = -high * scale if low is None else low * scale  # type: ignore[operator]
         return above(z) - excess * z * density(z)

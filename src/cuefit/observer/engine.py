@@ -4,6 +4,7 @@ A kernel has a fixed size and takes its parameters trial by trial. So one compil
 every file, subject, start and constraint, and the cache on disk serves every later run.
 """
 
+import os
 import threading
 from collections.abc import Callable, Hashable
 from typing import Any
@@ -13,6 +14,12 @@ import jax.numpy as jnp
 import numpy as np
 from platformdirs import user_cache_path
 
+# Without this, XLA recomputes a value in every loop that uses it, and kernels take four times as
+# long. It has no option for one compilation alone, and reads its flags when JAX first computes.
+if "xla_backend_extra_options" not in (flags := os.environ.get("XLA_FLAGS", "")):
+    os.environ["XLA_FLAGS"] = (
+        f"{flags} --xla_backend_extra_options=xla_cpu_use_multi_output_fusion=true"
+    )
 jax.config.update("jax_enable_x64", True)
 # A kernel runs for less time than a hand-over between threads takes.
 jax.config.update("jax_cpu_enable_async_dispatch", False)
