@@ -21,7 +21,7 @@ def printable(text: str) -> str:
 def describe_briefly(trials: Trials) -> list[str]:
     """The size of the data, the response types, and what was left out."""
     subjects = trials.table[SUBJECT].nunique() if SUBJECT in trials.table else 0
-    of = f" of {subjects} subject{'s' * (subjects != 1)}" if subjects else ""
+    of = f" of {_counted(subjects, 'subject')}" if subjects else ""
     lines = [f"Trials: {len(trials):,}{of}; cues: {', '.join(trials.cues)}"]
     for index, format in enumerate(trials.formats):
         counts = (trials.asked & (trials.format_index == index)).sum(axis=0)
@@ -32,7 +32,7 @@ def describe_briefly(trials: Trials) -> list[str]:
         if asked.any():
             lines.append(f"{name}: {asked.sum():,}")
     for reason, count in trials.left_out["reason"].value_counts().items():
-        lines.append(f"Left out: {count:,} row{'s' * (count != 1)} ({reason})")
+        lines.append(f"Left out: {_counted(count, 'row')} ({reason})")
     return [*lines, *trials.notes]
 
 
@@ -40,7 +40,9 @@ def describe(trials: Trials) -> str:
     """All that was understood: also the stimuli, the conditions, and each row left out."""
     lines = [*describe_briefly(trials), "", "Stimuli"]
     for channel, values in zip(trials.channels, trials.stimuli.T, strict=True):
-        absent = f"; absent on {count:,} trials" if (count := np.isnan(values).sum()) else ""
+        absent = (
+            f"; absent on {_counted(count, 'trial')}" if (count := np.isnan(values).sum()) else ""
+        )
         lines.append(f"  {channel}: {_values(pd.Series(distinct(values)))}{absent}")
     if trials.conditions:
         lines += ["", "Conditions"]
@@ -50,6 +52,10 @@ def describe(trials: Trials) -> str:
         for (file, reason), rows in trials.left_out.groupby(["file", "reason"])["row"]:
             lines.append(f"  {file + ', ' if file else ''}{reason}: {_runs(rows)}")
     return printable("\n".join(lines))
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (int(count) != 1)}"
 
 
 def _values(column: pd.Series) -> str:
