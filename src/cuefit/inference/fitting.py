@@ -57,7 +57,7 @@ def fit_model(
         _estimates(problem, top, curvature, ends, statuses),
         values,
         tuple(notes),
-        _fingerprint(problem),
+        fingerprint(problem),
     )
 
 
@@ -67,6 +67,7 @@ def _explored(
     """The optimum with its curvature and intervals. A profile may lead to a better optimum."""
     ends = np.full((len(problem.space), 2), np.nan)
     for restarts_left in reversed(range(_MAX_RESTARTS + 1)):
+        problem.match(summit.point)
         curvature = observed_curvature(problem, summit.point)
         try:
             for place in range(len(ends) * intervals):
@@ -143,7 +144,7 @@ def _laplace(problem: Problem, top: Point, curvature: np.ndarray) -> float:
     return float(top.value - penalty / 2 - math.log(2) * on_bound(problem, top.u).sum())
 
 
-def _fingerprint(problem: Problem) -> str:
+def fingerprint(problem: Problem) -> str:
     likelihood = problem.likelihood
     digest = hashlib.sha256(likelihood.trials.fingerprint().encode())
     for part in (*likelihood.asked, likelihood.power):

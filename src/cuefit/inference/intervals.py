@@ -22,7 +22,7 @@ class Higher(Exception):
 def observed_curvature(problem: Problem, top: Point) -> np.ndarray:
     """Minus the Hessian, from differences of the gradient, with what is negative in it cut off."""
     nudges = np.where(top.u + _NUDGE > problem.space.high, -_NUDGE, _NUDGE)
-    rows = np.array([top.gradient - problem.evaluate(u).gradient for u in top.u + np.diag(nudges)])
+    rows = np.array([top.gradient - problem.nearby(u).gradient for u in top.u + np.diag(nudges)])
     curvature = rows.reshape(len(nudges), len(nudges)) / nudges[:, None]
     curvature = (curvature + curvature.T) / 2
     # A coordinate that is pressed against its bound may curve any way; that must not spread.
@@ -74,8 +74,8 @@ def _end(
         shift = np.where(np.arange(len(u)) == place, low - u, 0.0)
         u = u + shift
         u = u + best_step(model, gradient - model @ shift, low - u, high - u, 2 * _MAX_STRIDE)[0]
-        start = problem.evaluate(np.clip(u, low, high))
-        summit = climb(problem.evaluate, start, low, high, 0.05, model)
+        start = problem.nearby(np.clip(u, low, high))
+        summit = climb(problem.nearby, start, low, high, 0.05, model, max_steps=12)
         if vigilant and summit.point.value > top.value + 0.005:
             raise Higher(summit.point)
         model = summit.curvature

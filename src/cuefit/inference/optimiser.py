@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-MAX_STEPS = 400
 _MEMORY = 8
 _FAR = 10.0
 """A step that gains more than this came from where the curvature was another."""
@@ -41,6 +40,7 @@ def climb(
     tolerance: float,
     curvature: np.ndarray | None = None,
     is_known: Callable[[Point], bool] | None = None,
+    max_steps: int = 300,
 ) -> Summit:
     """Climb from `point` until less than `tolerance` is left to gain.
 
@@ -49,7 +49,7 @@ def climb(
     """
     radius = 1.0
     secants: list[tuple[np.ndarray, np.ndarray]] = []
-    for _ in range(MAX_STEPS):
+    for _ in range(max_steps):
         model = _corrected(point.information if curvature is None else curvature, secants)
         room = low - point.u, high - point.u
         step, gain = best_step(model, point.gradient, *room, max(radius, 1.0))

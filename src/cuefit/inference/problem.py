@@ -7,7 +7,7 @@ from cuefit.inference.optimiser import Point, Summit, climb
 from cuefit.inference.options import FitOptions
 from cuefit.inference.space import Space, fixed_values
 from cuefit.inference.starts import starting_points
-from cuefit.likelihood import Likelihood
+from cuefit.likelihood import Likelihood, WeightedRows
 from cuefit.observer import Observer
 from cuefit.trials import Trials
 
@@ -43,15 +43,20 @@ class Problem:
         self.n_evaluations = 0
         self.error = 0.0
         """The largest error of a row's integral, where they were last refined."""
+        self._is_conditional = bool((self.likelihood.power < 0).any())
+        self._sketch = self.likelihood.sketch()
         unused = np.ones(len(self.space), dtype=bool)
         # Two points, since a gate that happens to be shut at one hides what lies behind it.
         for u in starting_points(self.space, trials, 3, seed=0)[1:]:
             if unused.any():
-                unused &= np.abs(self.rows(u)[1]).max(axis=1) < 1e-10
+                unused &= (
+                    np.diag(self._point(self._sketch or self.likelihood, u).information) < 1e-18
+                )
         if unused.any():
             self.space = Space(
                 self.likelihood, options, np.array(self.space.names)[unused].tolist()
             )
+        self._sketch_error = Point(self.space.centre, 0.0, 0 * self.space.centre, np.zeros(0))
 
     def rows(self, u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The log-likelihood of each of the likelihood's rows, and its scores."""
@@ -61,11 +66,35 @@ class Problem:
         return values, slopes @ scores
 
     def evaluate(self, u: np.ndarray) -> Point:
-        values, scores = self.rows(u)
-        weights = self.likelihood.weights
-        # A row with a negative weight is conditioned on, and takes its information away again.
-        information = (scores * np.maximum(weights, 0)) @ scores.T
+        return self._point(self.likelihood, u)
+
+    def nearby(self, u: np.ndarray) -> Point:
+        """As `evaluate`, but from the sketch if there is one, matched to the last polished top."""
+        if self._sketch is None:
+            return self.evaluate(u)
+        point, error = self._point(self._sketch, u), self._sketch_error
+        value = point.value + error.value + error.gradient @ (u - error.u)
+        return Point(u, float(value), point.gradient + error.gradient, point.information)
+
+    def _point(self, rows: WeightedRows, u: np.ndarray) -> Point:
+        self.n_evaluations += 1
+        vector, slopes = self.space.vector(u)
+        values, scores = rows.evaluate(vector)
+        scores, weights = slopes @ scores, rows.weights
+        if rows is self.likelihood and self._is_conditional:
+            of_trials = np.array([self.likelihood.by_trial(each) for each in scores])
+            information = of_trials @ of_trials.T
+        else:
+            information = (scores * np.maximum(weights, 0)) @ scores.T
         return Point(u, float(values @ weights), scores @ weights, information)
+
+    def match(self, top: Point) -> None:
+        """Make `nearby` agree with this exact point."""
+        if self._sketch is not None:
+            rough = self._point(self._sketch, top.u)
+            self._sketch_error = top._replace(
+                value=top.value - rough.value, gradient=top.gradient - rough.gradient
+            )
 
     def refine(self, u: np.ndarray) -> bool:
         """Make the integrals accurate at `u`, and tell whether that changed any."""
@@ -82,9 +111,9 @@ class Problem:
             return any(_leads_to(point, summit) for summit in summits)
 
         for u in starting_points(space, self.likelihood.trials, options.starts, options.seed):
-            start = self.evaluate(u)
+            start = self.nearby(u)
             summit = climb(
-                self.evaluate, start, space.low, space.high, SEARCH_TOLERANCE, None, is_known
+                self.nearby, start, space.low, space.high, SEARCH_TOLERANCE, None, is_known
             )
             if not is_known(summit.point):
                 summits.append(summit)
@@ -98,11 +127,16 @@ class Problem:
 
     def polish(self, u: np.ndarray) -> Summit:
         """Climb from near a summit, refining the integrals until they are accurate at its top."""
+        low, high = self.space.low, self.space.high
         self.refine(u)
         while True:
-            summit = climb(
-                self.evaluate, self.evaluate(u), self.space.low, self.space.high, TOLERANCE
-            )
+            start, curvature = self.evaluate(u), None
+            if self._sketch is not None:
+                self.match(start)
+                rough = climb(self.nearby, self.nearby(u), low, high, TOLERANCE)
+                start = max(start, self.evaluate(rough.point.u), key=lambda each: each.value)
+                curvature = rough.curvature
+            summit = climb(self.evaluate, start, low, high, TOLERANCE, curvature)
             moved, u = np.abs(summit.point.u - u).max(initial=0), summit.point.u
             if moved < 0.05 or not self.refine(u):
                 return summit

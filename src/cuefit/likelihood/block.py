@@ -1,19 +1,24 @@
 """Rows that share a kernel, and how finely each of them is integrated."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from cuefit.likelihood import tables
-from cuefit.likelihood.gates import MAX_PANELS
-from cuefit.likelihood.kernel import Method, axes_of, kernel, method_for
+from cuefit.likelihood.kernel import compiled_task
+from cuefit.likelihood.tables import Table
 from cuefit.likelihood.task import Task
-from cuefit.observer.engine import run_rows
 
 USUAL_REACH, MAX_REACH = 5.5, 36.0
 _LEAST, _STEEPEST = 1e-280, 1e20
+
+
+class Plan(NamedTuple):
+    """The inputs of every panel of some rows, and where each row's panels begin."""
+
+    places: np.ndarray
+    data: np.ndarray
+    starts: np.ndarray
 
 
 class Block:
@@ -28,85 +33,72 @@ class Block:
         task: Task,
         places: np.ndarray,
         data: np.ndarray,
-        table: Callable[[np.ndarray], tables.Table] | None,
+        table: Callable[[np.ndarray], Table] | None,
     ) -> None:
         self.task, self.places, self.data, self.table = task, places, data, table
         self.n_rows = data.shape[1]
-        self.axes = sorted({axis for term in task.terms for axis in axes_of(task, term)})
-        methods = {method_for(task, term) for term in task.terms}
-        self.has_reach = bool(self.axes) or Method.SLICES in methods
-        self._batch = 256 if Method.TABLE in methods or len(self.axes) < 2 else 32
-        if Method.SLICES in methods:
-            self._batch = 64 if len(self.axes) < 2 else 16
-        self._kernel = partial(kernel, task, len(places))
-        self.coarsen()
-
-    def coarsen(self) -> None:
-        """Go back to the rule that serves for searching."""
-        self.panels = np.ones((2, self.n_rows), dtype=int)
+        self._kernel, self.rule, self._is_exact = compiled_task(task)
+        self.levels = np.repeat(self.rule.base[:, None], self.n_rows, axis=1)
         self.reach = np.full(self.n_rows, USUAL_REACH)
-        self._plan = self._planned(np.arange(self.n_rows), self.panels)
+        self._plan: Plan | None = None
 
     def evaluate(self, vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's log-likelihood, and its derivatives by the inputs (inputs x rows)."""
-        return self._run(vector, *self._plan)
+        self._plan = self._plan or self._planned(np.arange(self.n_rows), self.levels)
+        return self._run(vector, self._plan)
 
     def refine(
         self, vector: np.ndarray, tolerance: float, log_width: float
     ) -> tuple[bool, np.ndarray]:
-        """Integrate each row so finely that doubling its nodes changes its log by < `tolerance`.
+        """Integrate each row so finely that a finer rule changes its log by less than `tolerance`.
 
         An unlikely response is explained by far-off measurements, so its integral also reaches
         further; `log_width` is a typical report's width. Gives whether any rule changed, and the
         error that is left in each row.
         """
-        errors = np.zeros(self.n_rows)
-        if not self.has_reach:
-            return False, errors
-        before = self.panels.copy(), self.reach.copy()
+        errors, changed = np.zeros(self.n_rows), False
         log_width *= sum(not form.discrete for form in self.task.forms)
-        rows = np.arange(self.n_rows)
+        rows = np.arange(0 if self._is_exact else self.n_rows)
         while len(rows):
-            panels = self.panels[:, rows]
-            value = self._run(vector, *self._planned(rows, panels))[0]
-            changes = np.zeros((2, len(rows)))
-            for axis in self.axes:
-                finer = panels * np.where(np.arange(2) == axis, 2, 1)[:, None]
-                changes[axis] = np.abs(self._run(vector, *self._planned(rows, finer))[0] - value)
+            levels, reach = self.levels[:, rows], self.reach[rows]
+            value = self._run(vector, self._planned(rows, levels))[0]
+            changes, grown = np.zeros(levels.shape), levels.copy()
+            for axis in self.rule.axes:
+                step = (np.arange(len(levels)) == axis)[:, None]
+                # A rule at its limit is compared with the one before it.
+                other = np.where(
+                    self.rule.allows(levels + step), levels + step, np.maximum(levels - step, 0)
+                )
+                changes[axis] = np.abs(self._run(vector, self._planned(rows, other))[0] - value)
+                grown[axis] += (changes[axis] > tolerance) & self.rule.allows(grown + step)
             errors[rows] = changes.max(axis=0)
             surprise = np.maximum(-value - log_width, 0) - np.log(tolerance / 10)
-            reach = self.reach[rows]
             needed = np.minimum(np.sqrt(2 * surprise), np.minimum(1.5 * reach, MAX_REACH))
-            wider = needed > reach
-            self.reach[rows[wider]] = np.minimum(needed[wider] + 0.3, MAX_REACH)
-            grown = (changes > tolerance) & (2 * panels < MAX_PANELS)
-            self.panels[:, rows] *= 1 + grown
-            rows = rows[wider | grown.any(axis=0)]
-        self._plan = self._planned(np.arange(self.n_rows), self.panels)
-        changed = (before[0] != self.panels).any() or (before[1] != self.reach).any()
-        return bool(changed), errors
+            self.reach[rows] = np.where(needed > reach, np.minimum(needed + 0.3, MAX_REACH), reach)
+            self.levels[:, rows] = grown
+            rows = rows[(needed > reach) | (grown != levels).any(axis=0)]
+            if len(rows):
+                changed, self._plan = True, None
+        return changed, errors
 
-    def _planned(self, rows: np.ndarray, panels: np.ndarray) -> tuple[Any, ...]:
-        """The inputs of every panel of these rows, and where each row's panels begin."""
-        counts = panels.prod(axis=0)
-        starts = np.cumsum(counts) - counts
-        each = np.repeat(rows, counts)
-        outer, inner = np.repeat(panels, counts, axis=1)
+    def _planned(self, rows: np.ndarray, levels: np.ndarray) -> Plan:
+        counts = self.rule.n_panels(levels)
+        starts, each = np.cumsum(counts) - counts, np.repeat(rows, counts)
         number = np.arange(len(each)) - np.repeat(starts, counts)
-        rule = [self.reach[each], number // inner, outer, number % inner, inner]
-        return self.places[:, each], np.vstack([self.data[:, each], *rule]), starts
+        rule = self.rule.inputs(np.repeat(levels, counts, axis=1), number)
+        return Plan(
+            self.places[:, each], np.vstack([self.data[:, each], self.reach[each], *rule]), starts
+        )
 
-    def _run(
-        self, vector: np.ndarray, places: np.ndarray, data: np.ndarray, starts: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        inputs = np.concatenate([vector[places], data])
+    def _run(self, vector: np.ndarray, plan: Plan) -> tuple[np.ndarray, np.ndarray]:
         table = self.table(vector) if self.table else None
-        outputs = run_rows(self.task, self._kernel, inputs, table, batch=self._batch)
+        outputs = self._kernel(np.concatenate([vector[plan.places], plan.data]), table)
         scale, sums = outputs[0], outputs[1:]
-        if len(starts) < len(scale):
-            scale, sums = scale[starts], np.add.reduceat(sums, starts, axis=1)
-        held = sums[0] > _LEAST
-        value = np.where(held, sums[0], _LEAST)
-        return scale + np.log(value), np.clip(
-            sums[1:], -_STEEPEST * value, _STEEPEST * value
-        ) * held / value
+        if len(plan.starts) < len(scale):
+            scale, sums = scale[plan.starts], np.add.reduceat(sums, plan.starts, axis=1)
+        # Where smoothed edges overshoot, a coarse integral is negative. Its size is kept, so that
+        # refinement sees the error and the search meets no cliff.
+        guessed, integrated = sums[0], sums[1] - sums[0]
+        value = np.maximum(guessed + np.abs(integrated), _LEAST)
+        limit = _STEEPEST * value
+        return scale + np.log(value), np.minimum(np.maximum(sums[2:], -limit), limit) / value

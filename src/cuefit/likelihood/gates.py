@@ -12,14 +12,14 @@ import numpy as np
 from scipy.special import roots_hermitenorm
 
 from cuefit.likelihood import normal
-from cuefit.likelihood.linear import Spread, dot
-from cuefit.likelihood.task import Panel, Row
+from cuefit.likelihood.linear import Spread, dot, given, moments
+from cuefit.likelihood.rules import MAX_PANELS
+from cuefit.likelihood.task import Panel, Report, Row
 from cuefit.observer.decisions import Soft
 from cuefit.observer.gaussian import GaussianBelief
 from cuefit.observer.parameters import Array
 from cuefit.observer.percept import Signal
 
-MAX_PANELS = 64
 _LEGENDRE_NODES, _LEGENDRE_WEIGHTS = (each[:, None] for each in np.polynomial.legendre.leggauss(12))
 _HERMITE_PER_PANEL, _MIDPOINTS_PER_PANEL = 4, 24
 # The rule of `count` panels starts at panel `count - 1` of this table.
@@ -39,9 +39,16 @@ class Saddle(NamedTuple):
 
 def saddle(signal: Signal, spread: Spread, belief: GaussianBelief, on_a_line: bool) -> Saddle:
     """The distribution of the signal, for measurements that may be confined to a line."""
+    shape = _signed_saddle(signal, spread, belief, on_a_line)
+    return shape._replace(u=jnp.abs(shape.u), v=jnp.abs(shape.v))
+
+
+def _signed_saddle(
+    signal: Signal, spread: Spread, belief: GaussianBelief, on_a_line: bool
+) -> Saddle:
     if signal == "closeness":
         difference = spread.along([1.0, -1.0])
-        distance = jnp.abs(spread.mean[0] - spread.mean[1])
+        distance = spread.mean[0] - spread.mean[1]
         return Saddle(0.0, 0.0, distance, None, jnp.sqrt(dot(difference, difference)))
     centre, prior = belief.views[0]["prior_mean"], belief.views[0]["sigma_prior"] ** 2
     first, second = (sigma**2 for sigma in belief.sigmas)
@@ -61,8 +68,8 @@ def saddle(signal: Signal, spread: Spread, belief: GaussianBelief, on_a_line: bo
     )
     return Saddle(
         belief.perceive([centre, centre]).log_odds,
-        jnp.abs(u[0]),
-        jnp.abs(v[0]),
+        u[0],
+        v[0],
         None if on_a_line else jnp.sqrt(dot(u[1:], u[1:]) + 1e-12),
         jnp.sqrt(dot(v[1:], v[1:])),
     )
@@ -117,6 +124,43 @@ def _beyond(shape: Saddle, level: Array, side: Array, row: Row) -> Array:
     is_first, is_last = row.outer.number == 0, row.outer.number == row.outer.among - 1
     panel = mass(jnp.where(is_first, vertex, low), jnp.where(is_last, 1e30, high))
     return passed * panel + jnp.where(is_first & (side < 0), mass(0.0, vertex), 0.0)
+
+
+def within_bin(
+    signal: Signal,
+    spread: Spread,
+    belief: GaussianBelief,
+    report: Report,
+    window: tuple[Array | None, Array | None],
+    row: Row,
+) -> Array:
+    """The chance of a discrete report without motor noise, with the signal beyond one level.
+
+    Each value of the estimate confines the measurements to a line, and moves u and v in proportion.
+    The bin is cut in three where the interval in v closes and opens, or comes nearest to that.
+    """
+    mean, deviation = moments(spread, belief, report)
+    values = mean + deviation * np.array([[0.0], [1.0]])
+    on_lines = given(spread, belief, report._replace(low=values))[1]
+    peak, u, v, _, v_spread = _signed_saddle(signal, on_lines, belief, on_a_line=True)
+    u = u + 0 * values
+    low, high = (jnp.clip((end - mean) / deviation, -row.reach, row.reach) for end in report[2:4])
+    if signal == "odds":
+        vertex = _root(sum(end for end in window if end is not None) - peak)
+        cuts = (jnp.stack([-vertex, vertex]) - u[0]) / (jnp.abs(u[1] - u[0]) + 1e-12)
+    else:
+        cuts = np.array([[-1.0], [1.0]])
+    ends = jax.lax.stop_gradient(jnp.clip(cuts, low, high))
+    ends = jnp.concatenate([low[None], ends, high[None]])[:, None]
+    # Nodes crowd towards the ends of each piece, which takes the edge off a square root.
+    t = (row.outer.number + (_LEGENDRE_NODES + 1) / 2) / row.outer.among
+    widths = ends[1:] - ends[:-1]
+    z = ends[:-1] + widths * t * t * (3 - 2 * t)
+    weights = widths * 3 * t * (1 - t) * _LEGENDRE_WEIGHTS * normal.density(z)
+    shape = Saddle(
+        peak, u[0] + z * (u[1] - u[0]), jnp.abs(v[0] + z * (v[1] - v[0])), None, v_spread
+    )
+    return (weights * within(shape, *window, row)).sum(axis=(0, 1))
 
 
 def softly(shape: Saddle, decision: Soft, result: int, row: Row) -> Array:

@@ -1,19 +1,22 @@
 """The likelihood of one kind of trial: each term by the fastest integrator that is exact for it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum, auto
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from math import log
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
+from cuefit.likelihood import cloud, linear, tables
 from cuefit.likelihood import gates as gate_integrals
-from cuefit.likelihood import linear, tables
+from cuefit.likelihood.rules import GridRule, PanelRule, Rule
 from cuefit.likelihood.slices import Slices, is_pinned, is_plain_interval
 from cuefit.likelihood.task import Integral, Panel, Report, Row, Task, gates_of, windows
 from cuefit.observer.binding import unpack
 from cuefit.observer.decisions import Chance, Soft, Threshold
+from cuefit.observer.engine import row_kernel
 from cuefit.observer.gaussian import structures_of
 from cuefit.observer.outcomes import Outcome
 from cuefit.observer.parameters import Array
@@ -27,6 +30,7 @@ class Method(Enum):
     GUESS = auto()
     CLOSED_FORM = auto()
     THRESHOLD = auto()
+    THRESHOLD_IN_BIN = auto()
     SOFT = auto()
     SLICES = auto()
     TABLE = auto()
@@ -48,37 +52,62 @@ def method_for(task: Task, term: Outcome) -> Method:
         if not gates and len(sources) == len(discrete):
             return Method.CLOSED_FORM
         decisions = [decision for decision, _ in gates]
-        if two_cues and not discrete and len({each.signal for each in decisions}) == 1:
+        if two_cues and len({each.signal for each in decisions}) == 1:
             if all(isinstance(each, Threshold) for each in decisions):
-                return Method.THRESHOLD
-            if len(decisions) == 1 and isinstance(decisions[0], Soft):
+                if not discrete:
+                    return Method.THRESHOLD
+                if len(reports) == 1 and reports[0].form.sharp and len(set(decisions)) == 1:
+                    return Method.THRESHOLD_IN_BIN
+            elif not discrete and len(decisions) == 1 and isinstance(decisions[0], Soft):
                 return Method.SOFT
     return Method.SLICES if two_cues or len(senses.layout) == 1 else Method.CLOUD
 
 
-def axes_of(task: Task, term: Outcome) -> tuple[int, ...]:
+@cache
+def compiled_task(task: Task) -> tuple[Callable[..., np.ndarray], Rule, bool]:
+    """The task's kernel, its quadrature rule, and whether it needs no refining."""
+    methods = {method_for(task, term) for term in task.terms}
+    axes = tuple(sorted({axis for term in task.terms for axis in _axes_of(task, term)}))
+    # The edges of a second discrete report are smoothed, which the coarsest rule can misjudge.
+    rule: Rule = PanelRule(axes, int(sum(form.discrete for form in task.forms) > 1))
+    batch = 256 if len(axes) < 2 else 32
+    if methods & {Method.SLICES, Method.THRESHOLD_IN_BIN}:
+        batch = 64 if len(axes) < 2 else 16
+    if Method.CLOUD in methods:
+        rule, batch = GridRule(axes, sum(cue > 0 for cue, _ in task.senses.layout)), 32
+    is_exact = not axes and Method.SLICES not in methods
+    return row_kernel(task, partial(_kernel, task), batch), rule, is_exact
+
+
+def _axes_of(task: Task, term: Outcome) -> tuple[int, ...]:
     """The axes along which this term's integral can be refined."""
     method, gates, reports = method_for(task, term), gates_of(term), _reports(task, term)
     pinned = any(map(is_pinned, reports))
     if method in (Method.THRESHOLD, Method.SOFT):
         outer = not pinned and gates[0][0].signal == "odds"
         return (OUTER,) * outer + (INNER,) * (method is Method.SOFT)
+    if method is Method.THRESHOLD_IN_BIN:
+        return (OUTER,)
     if method is Method.SLICES:
         inner = not pinned and not is_plain_interval(reports, gates)
         return (OUTER,) * (len(task.senses.layout) == 2) + (INNER,) * inner
-    return (OUTER,) if method is Method.CLOUD else ()
+    return tuple(range(cloud.n_axes(task.senses, reports, gates))) if method is Method.CLOUD else ()
 
 
-def kernel(task: Task, n_moving: int, inputs: Array, table: tables.Table | None) -> Array:
+def _kernel(task: Task, inputs: Array, table: tables.Table | None) -> Array:
     """A panel's part of each row's likelihood, and its derivatives by the first inputs.
 
-    The outputs are a log scale, which is the same for all panels of a row, then the value and the
-    derivatives as multiples of that scale.
+    The outputs are a log scale, which is the same for all panels of a row, then as multiples of
+    it: the part that guessing explains, the whole, and the derivatives.
     """
-    value, pull_back, scale = jax.vjp(
+    channels = len(task.senses.layout)
+    n_moving = len(task.forms) + sum(
+        1 if each.scope == "observer" else channels for each in task.needed
+    )
+    value, pull_back, known = jax.vjp(
         partial(_likelihood, task, inputs[n_moving:], table), list(inputs[:n_moving]), has_aux=True
     )
-    return jnp.stack([scale, value, *pull_back(jnp.ones_like(value))[0]])
+    return jnp.stack([*known, value, *pull_back(jnp.ones_like(value))[0]])
 
 
 def _likelihood(
@@ -89,7 +118,7 @@ def _likelihood(
     lows, highs, log_guesses = ([next(inputs) for _ in task.forms] for _ in range(3))
     rating, reach, *panels = inputs
     p = {**unpack(task.senses, task.needed, moving[n_reports:]), "rating": rating}
-    row = Row(p, stimuli, reach, Panel(*panels[:2]), Panel(*panels[2:]))
+    row = Row(p, stimuli, reach, Panel(*panels[:2]), Panel(*panels[2:4]), tuple(panels[4:]))
     parts = []
     for term in task.terms:
         log_factor, mass = _integrate(task, term, row, table, lows, highs, moving[:n_reports])
@@ -100,10 +129,12 @@ def _likelihood(
         parts.append((log_factor + 0 * reach, reduce(jnp.multiply, chances, 1.0), mass))
     sizes = (log_factor + jnp.log(share + 0 * reach) for log_factor, share, _ in parts)
     scale = jax.lax.stop_gradient(reduce(jnp.maximum, sizes, jnp.full_like(reach, -1e300)))
-    terms = (
+    terms = [
         jnp.exp(jnp.minimum(factor - scale, 200.0)) * share * mass for factor, share, mass in parts
-    )
-    return sum(terms, jnp.zeros_like(reach)), scale
+    ]
+    pairs = zip(terms, task.terms, strict=True)
+    guesses = (value for value, term in pairs if method_for(task, term) is Method.GUESS)
+    return sum(terms, 0 * reach), (scale, sum(guesses, 0 * reach))
 
 
 def _reports(task: Task, term: Outcome, *values: Sequence[Array]) -> list[Report]:
@@ -132,6 +163,8 @@ def _integrate(
             each._replace(noise=jnp.sqrt(each.noise**2 + belief.variance(each.aim)))
             for each in reports
         ]
+    if method is Method.CLOUD:
+        return cloud.integrate(senses, reports, gates, row)
     if method is Method.SLICES:
         frozen = senses.gaussian_belief(jax.lax.stop_gradient(row.p))
         return Integral(
@@ -148,6 +181,10 @@ def _integrate(
         return Integral(log_density, reduce(jnp.multiply, chances, 1 / n_panels))
     decision, result = gates[0]
     assert decision.signal is not None
+    if method is Method.THRESHOLD_IN_BIN:
+        window = windows(gates, row.p)[decision.signal]
+        passed = gate_integrals.within_bin(decision.signal, spread, belief, reports[0], window, row)
+        return Integral(0.0, passed / row.inner.among)
     shape = gate_integrals.saddle(decision.signal, spread, belief, any(map(is_pinned, reports)))
     if isinstance(decision, Soft):
         return Integral(log_density, gate_integrals.softly(shape, decision, result, row))

@@ -43,11 +43,9 @@ def _is_zero(value: Array) -> bool:
 
 def given(spread: Spread, belief: GaussianBelief, report: Report) -> tuple[Array, Spread]:
     """The log density of a continuous report, and the measurements once it is known."""
-    intercept, weights = belief.line(report.aim)
-    loading = spread.along(weights)
-    variance = dot(loading, loading) + report.noise**2
-    deviation = jnp.sqrt(variance)
-    error = report.low - intercept - dot(weights, spread.mean)
+    expected, deviation = moments(spread, belief, report)
+    error, variance = report.low - expected, deviation**2
+    loading = spread.along(belief.line(report.aim)[1])
     gains = [dot(row, loading) / variance for row in spread.loadings]
     # Updating the loadings, not the covariance, stays exact when a report pins a direction down.
     shrink = deviation / (deviation + report.noise)
@@ -61,10 +59,14 @@ def given(spread: Spread, belief: GaussianBelief, report: Report) -> tuple[Array
     return -error * error / variance / 2 - jnp.log(deviation) - normal.LOG_ROOT_TAU, updated
 
 
-def chance(spread: Spread, belief: GaussianBelief, report: Report) -> Array:
-    """The probability of a discrete report."""
+def moments(spread: Spread, belief: GaussianBelief, report: Report) -> tuple[Array, Array]:
+    """The mean and standard deviation of the estimate plus its noise."""
     intercept, weights = belief.line(report.aim)
     loading = spread.along(weights)
-    mean = intercept + dot(weights, spread.mean)
-    deviation = jnp.sqrt(dot(loading, loading) + report.noise**2)
+    return intercept + dot(weights, spread.mean), jnp.sqrt(dot(loading, loading) + report.noise**2)
+
+
+def chance(spread: Spread, belief: GaussianBelief, report: Report) -> Array:
+    """The probability of a discrete report."""
+    mean, deviation = moments(spread, belief, report)
     return normal.between((report.low - mean) / deviation, (report.high - mean) / deviation)

@@ -14,8 +14,8 @@ import jax.numpy as jnp
 import numpy as np
 
 from cuefit.likelihood import normal, roots
+from cuefit.likelihood.chances import blur_on_grid, gate_chances, report_chance
 from cuefit.likelihood.task import Panel, Report, Row, windows
-from cuefit.observer.decisions import Threshold
 from cuefit.observer.outcomes import Conditions
 from cuefit.observer.parameters import Array
 from cuefit.observer.percept import AVERAGED, FUSED, SEGREGATED, Aim, Percept
@@ -23,8 +23,6 @@ from cuefit.observer.senses import Senses
 
 Perceive = Callable[[Sequence[Array]], Percept]
 OUTER_NODES, INNER_NODES = 16, 12
-BLUR = 0.65
-"""The smoothing of an edge, in node spacings: the least that hides where the nodes fall."""
 
 stop = jax.lax.stop_gradient
 
@@ -62,8 +60,7 @@ class Slices:
         # The reports of one estimate bound the slice together.
         self.bounding = [each for each in self.reports if _same(each.aim, self.reports[0].aim)]
         self.further = self.reports[len(self.bounding) :]
-        self.windows = windows(gates, row.p)
-        self.blurs = bool(self.windows) or any(each.form.discrete for each in self.further)
+        self.blurs = bool(windows(gates, row.p)) or any(each.form.discrete for each in self.further)
         axes = [
             Axis(mean, spread, *stop((mean - row.reach * spread, mean + row.reach * spread)))
             for mean, spread in senses.measure_all(row.stimuli, row.p)
@@ -169,36 +166,15 @@ class Slices:
 
     def _chances(self, percept: Percept) -> Array:
         """The probability of the reports and of passing the gates, at each node."""
-        chances = gate_chances(percept, self.gates, self.row.p, axes=(0, 1))
-        for report in self.reports:
-            estimate, bounds = percept.estimate(report.aim), any(report is b for b in self.bounding)
-            if (
-                report.form.sharp
-                and bounds
-                and (report is self.reports[0] or not is_pinned(self.reports[0]))
-            ):
-                continue
-            if not report.form.discrete:
-                scale = 1 / report.noise
-                chances *= normal.density((report.low - estimate) * scale) * scale
-            else:
-                blur = 0.0 if bounds else _blur(estimate, (0, 1))
-                ends = report.low - estimate, report.high - estimate
-                chances *= normal.blurred_window(*ends, report.noise, blur)
+        blur = partial(blur_on_grid, percept)
+        chances = gate_chances(percept, self.gates, self.row.p, blur)
+        pinned = bool(self.reports) and is_pinned(self.reports[0])
+        for place, report in enumerate(self.bounding):
+            if not report.form.sharp or (place and pinned):
+                chances *= report_chance(percept, report, lambda _: 0.0)
+        for report in self.further:
+            chances *= report_chance(percept, report, blur)
         return chances
-
-
-def gate_chances(percept: Percept, gates: Conditions, p: Array, axes: tuple[int, ...]) -> Array:
-    """The chance of passing all gates, on nodes that are evenly numbered along `axes`."""
-    chances = 1.0
-    for signal, ends in windows(gates, p).items():
-        value = percept.signal(signal)
-        low, high = (None if end is None else end - value for end in ends)
-        chances *= normal.blurred_window(low, high, 0.0, _blur(value, axes))
-    for decision, result in gates:
-        if not isinstance(decision, Threshold):
-            chances *= decision.chances(percept, p)[result]
-    return chances
 
 
 def is_pinned(report: Report) -> bool:
@@ -224,10 +200,3 @@ def _midpoints(panel: Panel, n_nodes: int, bordered: bool) -> tuple[Array, Array
     step = 1 / (panel.among * n_nodes)
     weighted = (places >= 0) & (places < n_nodes)
     return (panel.number * n_nodes + places + 0.5) * step, step * weighted
-
-
-def _blur(field: Array, axes: tuple[int, ...]) -> Array:
-    """How much an edge in `field` must be smoothed, from its change between neighbouring nodes."""
-    field = stop(field)
-    changes = (jnp.gradient(field, axis=axis) ** 2 for axis in axes if field.shape[axis] > 1)
-    return BLUR * jnp.sqrt(sum(changes) + 0.0)

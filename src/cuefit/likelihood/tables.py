@@ -5,6 +5,7 @@ own score.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from cuefit.likelihood import normal
-from cuefit.likelihood.slices import gate_chances
+from cuefit.likelihood.chances import blur_on_grid, gate_chances
 from cuefit.likelihood.task import Row
 from cuefit.observer.binding import unpack
 from cuefit.observer.outcomes import Conditions
@@ -147,7 +148,7 @@ def judged(senses: Senses, table: Table, gates: Conditions, row: Row) -> Array:
         p = common | {name: common[name] + change[k] for k, name in enumerate(names)}
         log_ratio = table.fields.log_ratio + table.slopes.log_ratio @ change[len(names) :]
         percept = table.fields._replace(log_ratio=log_ratio).percept([x[0][:, None], x[1]], p)
-        return (gate_chances(percept, gates, p, axes=(0, 1)),) * 2
+        return (gate_chances(percept, gates, p, partial(blur_on_grid, percept)),) * 2
 
     moved = [row.p[name] - jax.lax.stop_gradient(row.p[name]) + 0 * row.reach for name in names]
     change = jnp.hstack([jnp.stack(moved, axis=-1), _change(senses, row.p)])

@@ -61,6 +61,8 @@ class Row(NamedTuple):
     """How many standard deviations the integrals extend."""
     outer: Panel
     inner: Panel
+    levels: tuple[Array, ...]
+    """Of each axis of a grid rule."""
 
 
 class Integral(NamedTuple):

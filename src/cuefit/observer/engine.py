@@ -4,9 +4,13 @@ A kernel has a fixed size and takes its parameters trial by trial. So one compil
 every file, subject, start and constraint, and the cache on disk serves every later run.
 """
 
+import hashlib
 import os
 import threading
 from collections.abc import Callable, Hashable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -14,64 +18,115 @@ import jax.numpy as jnp
 import numpy as np
 from platformdirs import user_cache_path
 
+from cuefit.errors import CuefitError
+from cuefit.io import write_atomically
+from cuefit.observer.part import Frozen
+
 # Without this, XLA recomputes a value in every loop that uses it, and kernels take four times as
 # long. It has no option for one compilation alone, and reads its flags when JAX first computes.
 if "xla_backend_extra_options" not in (flags := os.environ.get("XLA_FLAGS", "")):
-    os.environ["XLA_FLAGS"] = (
-        f"{flags} --xla_backend_extra_options=xla_cpu_use_multi_output_fusion=true"
-    )
+    os.environ["XLA_FLAGS"] = f"{flags} --xla_backend_extra_options=xla_cpu_use_multi_output_fusion"
 jax.config.update("jax_enable_x64", True)
 # A kernel runs for less time than a hand-over between threads takes.
 jax.config.update("jax_cpu_enable_async_dispatch", False)
-if jax.config.jax_compilation_cache_dir is None:
+# The sampler calls kernels from XLA's own threads, so that pool, which has a thread for each
+# device, needs one to spare. Once JAX has computed, it is too late to ask.
+with suppress(RuntimeError):
+    jax.config.update("jax_num_cpu_devices", min(os.cpu_count() or 1, 16) + 1)
+if jax.config.jax_compilation_cache_dir is None:  # type: ignore[attr-defined]
     jax.config.update("jax_compilation_cache_dir", str(user_cache_path("cuefit") / "kernels"))
 jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 CAPACITY = 1024
-"""The rows that one call of a kernel holds."""
-
+"""The rows that one call of a kernel holds on a CPU. An accelerator takes 16 times as many."""
 # Fits run side by side, one to a core, so a kernel gains nothing from threads of its own.
 _ONE_THREAD = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
-_compiled: dict[Hashable, Any] = {}
-_compiling: dict[Hashable, threading.Lock] = {}
+_KERNELS: dict[Hashable, "Kernel"] = {}
 
 
-def compiled(key: Hashable, function: Callable[..., Any], *arguments: Any) -> Any:
-    """Run `function`, compiling it once for each `key` and size, however many threads ask."""
-    key = (key, *(np.shape(each) for each in jax.tree.leaves(arguments)))
-    if key not in _compiled:
-        with _compiling.setdefault(key, threading.Lock()):
-            if key not in _compiled:
-                _compiled[key] = jax.jit(function).lower(*arguments).compile(_ONE_THREAD)
-    return _compiled[key](*arguments)
+class Kernel:
+    """A function that is compiled once for each size of its arguments, however many threads ask."""
+
+    def __init__(self, key: Hashable, function: Callable[..., Any]) -> None:
+        self._key, self._function = key, function
+        self._lock = threading.Lock()
+        self._by_size: dict[tuple, Any] = {}
+
+    def __call__(self, *arguments: Any) -> Any:
+        leaves, structure = jax.tree.flatten(arguments)
+        size = tuple(leaf.shape for leaf in leaves)
+        if size not in self._by_size:
+            with self._lock:
+                if size not in self._by_size:
+                    traced = self._traced(structure, leaves, size)
+                    self._by_size[size] = jax.jit(traced.call).lower(*leaves).compile(_ONE_THREAD)
+        return self._by_size[size](*leaves)
+
+    def _traced(self, structure: Any, leaves: list[Any], size: tuple) -> jax.export.Exported:
+        """JAX's cache spares the compiling, but not the tracing, which takes longer than a fit."""
+        about = repr((self._key, size, jax.__version__, jax.default_backend(), _source_digest()))
+        folder = Path(jax.config.jax_compilation_cache_dir)  # type: ignore[attr-defined]
+        path = folder / f"trace-{hashlib.sha256(about.encode()).hexdigest()}"
+        # The digest does not cover a user's own part, which may have changed since.
+        lasting = Frozen.all_built_in and jax.config.jax_enable_compilation_cache  # type: ignore[attr-defined]
+        if lasting and path.exists():
+            return jax.export.deserialize(bytearray(path.read_bytes()))
+
+        def kernel(*leaves: Any) -> Any:
+            return self._function(*structure.unflatten(leaves))
+
+        traced = jax.export.export(jax.jit(kernel))(*leaves)
+        if lasting:
+            with suppress(OSError, CuefitError):  # A cache that cannot be written only costs time.
+                folder.mkdir(parents=True, exist_ok=True)
+                write_atomically(path, bytes(traced.serialize()), replace=True)
+        return traced
 
 
-def run_rows(
-    key: Hashable, function: Callable[..., Any], rows: np.ndarray, *shared: Any, batch: int
-) -> np.ndarray:
-    """Apply `function`, from inputs x rows to outputs x rows, to any number of rows.
+def kernel_for(key: Hashable, function: Callable[..., Any]) -> Kernel:
+    """The kernel of `function`, which `key` describes in full. It gives arrays in plain tuples."""
+    return _KERNELS.setdefault(key, Kernel(key, function))
+
+
+def row_kernel(
+    key: Hashable, function: Callable[..., Any], batch: int
+) -> Callable[..., np.ndarray]:
+    """`function`, from inputs x rows to outputs x rows, for any number of rows.
 
     It sees `batch` rows at a time: few enough for its arrays to stay in the processor's cache.
     """
+    capacity = CAPACITY
+    if jax.default_backend() != "cpu":
+        capacity, batch = 16 * capacity, 16 * batch
 
     def in_batches(inputs: Any, n_rows: Any, *shared: Any) -> Any:
-        size = batch if jax.default_backend() == "cpu" else CAPACITY
         apply = jax.jit(function)
-        n_outputs = apply.eval_shape(inputs[:, :size], *shared).shape[0]
+        n_outputs = apply.eval_shape(inputs[:, :batch], *shared).shape[0]
 
         def step(number: Any, outputs: Any) -> Any:
-            result = apply(jax.lax.dynamic_slice_in_dim(inputs, number * size, size, 1), *shared)
-            return jax.lax.dynamic_update_slice_in_dim(outputs, result, number * size, 1)
+            result = apply(jax.lax.dynamic_slice_in_dim(inputs, number * batch, batch, 1), *shared)
+            return jax.lax.dynamic_update_slice_in_dim(outputs, result, number * batch, 1)
 
-        return jax.lax.fori_loop(0, -(-n_rows // size), step, jnp.zeros((n_outputs, CAPACITY)))
+        return jax.lax.fori_loop(0, -(-n_rows // batch), step, jnp.zeros((n_outputs, capacity)))
 
-    parts = []
-    for first in range(0, rows.shape[1], CAPACITY):
-        part = rows[:, first : first + CAPACITY]
-        n_rows = part.shape[1]
-        inputs = np.empty((len(rows), CAPACITY))
-        inputs[:, :n_rows] = part
-        inputs[:, n_rows:] = part[:, -1:]
-        outputs = compiled(key, in_batches, inputs, np.int64(n_rows), *shared)
-        parts.append(np.asarray(outputs)[:, :n_rows])
-    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
+    kernel = kernel_for(key, in_batches)
+
+    def run(rows: np.ndarray, *shared: Any) -> np.ndarray:
+        parts = []
+        for first in range(0, rows.shape[1], capacity):
+            part = rows[:, first : first + capacity]
+            n_rows = part.shape[1]
+            inputs = np.empty((len(rows), capacity))
+            inputs[:, :n_rows] = part
+            inputs[:, n_rows : n_rows + batch] = part[:, -1:]
+            parts.append(np.asarray(kernel(inputs, np.int64(n_rows), *shared))[:, :n_rows])
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
+
+    return run
+
+
+@cache
+def _source_digest() -> str:
+    package = Path(__file__).parents[1]
+    files = sorted([*package.glob("observer/*.py"), *package.glob("likelihood/*.py")])
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()

@@ -109,4 +109,4 @@ class GaussianBelief:
         ]
         stacked = jnp.stack(jnp.broadcast_arrays(*weights))
         log_odds = stacked[0] - jax.nn.logsumexp(stacked[1:], axis=0)
-        return Percept(x, log_odds, tuple(jax.nn.softmax(stacked, axis=0)), estimates)
+        return Percept(x, log_odds, tuple(jax.nn.softmax(stacked, axis=0)), estimates, weights)

@@ -16,8 +16,12 @@ _CALL = re.compile(r"\s*([^()]*?)\s*(?:\((.*)\))?\s*")
 class Frozen:
     """Makes each subclass an immutable dataclass, so that equal parts share compiled kernels."""
 
+    all_built_in: ClassVar[bool] = True
+    """False once a user has defined a subclass."""
+
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True)(cls)
+        Frozen.all_built_in &= cls.__module__.startswith("cuefit.")
 
 
 class Part(Frozen):

@@ -29,6 +29,8 @@ class Percept(NamedTuple):
     """Of each structure."""
     estimates: Sequence[Sequence[Array]]
     """For each structure and channel."""
+    log_weights: Sequence[Array]
+    """The log posterior of each structure, up to a term that they share."""
 
     def estimate(self, aim: Aim) -> Array:
         if aim.structure != AVERAGED:
@@ -56,4 +58,6 @@ def of_two_structures(
 ) -> Percept:
     against = jnp.exp(-jnp.clip(log_odds, -200.0, 200.0))
     one_cause = 1 / (1 + against)
-    return Percept(measurements, log_odds, (one_cause, against * one_cause), estimates)
+    return Percept(
+        measurements, log_odds, (one_cause, against * one_cause), estimates, (log_odds, 0.0)
+    )

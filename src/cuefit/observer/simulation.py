@@ -13,7 +13,7 @@ from scipy.special import ndtri
 from cuefit.io import as_trials
 from cuefit.observer.binding import Binding, splits_in, unpack
 from cuefit.observer.decisions import YES, Probable, RatingEdge
-from cuefit.observer.engine import run_rows
+from cuefit.observer.engine import row_kernel
 from cuefit.observer.observer import Observer, as_observer
 from cuefit.observer.outcomes import Outcome, branches, needs, outcomes
 from cuefit.observer.parameters import Array
@@ -173,7 +173,7 @@ def _perceive(
     kernel = partial(_kernel, senses, found, edge, needed)
     key = "simulation", senses, found, edge
     batch = 1024 if senses.gaussian else 32
-    outputs = run_rows(key, kernel, inputs, listed_sources(trials, question), batch=batch)
+    outputs = row_kernel(key, kernel, batch)(inputs, listed_sources(trials, question))
     chances, rest = np.split(outputs[2:], [len(found)])
     aimed = rest.reshape(2, len(found), len(question.reports), len(rows))
     return Perceived(outputs[0], outputs[1], chances, *aimed), np.array([vector[m] for m in motor])

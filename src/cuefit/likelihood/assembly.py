@@ -1,0 +1,120 @@
+"""From the factors of a table's trials to blocks of distinct rows."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from cuefit.errors import CuefitError
+from cuefit.likelihood.block import Block
+from cuefit.likelihood.tables import Table
+from cuefit.likelihood.tabulation import Tabulation
+from cuefit.likelihood.task import ENDLESS, Task, task_for
+from cuefit.observer.binding import Binding
+from cuefit.observer.decisions import NO, YES
+from cuefit.observer.outcomes import outcomes
+from cuefit.observer.priors import StimulusPrior
+from cuefit.observer.questions import Asked, Question, equal_rows, questions
+from cuefit.observer.readouts import Sampled
+from cuefit.trials import ResponseFormat
+
+
+class _Piece(NamedTuple):
+    factors: np.ndarray
+    places: np.ndarray
+    data: np.ndarray
+
+
+def assemble(
+    binding: Binding, tables: Tabulation, asked: Asked, fixed: Mapping[str, float]
+) -> tuple[list[Block], np.ndarray]:
+    """The blocks, and for each factor its row, counted through all of them."""
+    trials = binding.trials
+    said = np.where(asked.unity, trials.unity[asked.trial], -1)
+    gathered: dict[tuple, list[_Piece]] = {}
+    for question, factors in questions(trials, binding.observer, asked, said):
+        says = (YES if said[factors[0]] else NO) if question.unity else None
+        for task, table, piece in _pieces(
+            binding, tables, question, says, asked.trial[factors], fixed
+        ):
+            gathered.setdefault((task, table), []).append(
+                piece._replace(factors=factors[piece.factors])
+            )
+    blocks: list[Block] = []
+    row_of_factor = np.zeros(len(asked.trial), dtype=int)
+    for (task, table), pieces in gathered.items():
+        factors, places, data = (np.hstack(each) for each in zip(*pieces, strict=True))
+        first, rows = distinct_columns(np.vstack([places, data]))
+        row_of_factor[factors] = sum(block.n_rows for block in blocks) + rows
+        blocks.append(Block(task, places[:, first], data[:, first], table))
+    return blocks, row_of_factor
+
+
+def distinct_columns(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first of each set of equal columns, and each column's set."""
+    varying = keys[(keys != keys[:, :1]).any(axis=1)]
+    order = np.lexsort(varying) if len(varying) else np.arange(keys.shape[1])
+    ordered = varying[:, order]
+    new = np.append(True, (ordered[:, 1:] != ordered[:, :-1]).any(axis=0))
+    sets = np.empty(len(order), dtype=int)
+    sets[order] = np.cumsum(new) - 1
+    return order[new], sets
+
+
+def _pieces(
+    binding: Binding,
+    tables: Tabulation,
+    question: Question,
+    says: int | None,
+    trials: np.ndarray,
+    fixed: Mapping[str, float],
+) -> Iterator[tuple[Task, Callable[[np.ndarray], Table] | None, _Piece]]:
+    senses, found = question.senses, outcomes(binding.observer, question)
+    motor = np.array(binding.motor_places(question, trials), dtype=int).reshape(-1, len(trials))
+    sharp = np.isin(motor, binding.zeros(fixed)) & (not isinstance(senses.readout, Sampled))
+    needed = task_for(question, found, says, sharp[:, 0]).needed
+    places = np.vstack([motor, *binding.places(question, needed, trials)])
+    data = _data(binding, question, trials)
+    tabled = not senses.gaussian and any(each.name == "sigma" for each in needed)
+    # A table, and the gates summed over it, hold for one set of parameters and one rating.
+    context = [places, data[-1:] * (not question.reports)] if tabled else []
+    for members in equal_rows(np.vstack([sharp, *context, np.zeros(len(trials))]).T):
+        task = task_for(question, found, says, sharp[:, members[0]].tolist())
+        _check(task)
+        table = tables.maker(question, trials[members[:1]]) if tabled else None
+        yield task, table, _Piece(members, places[:, members], data[:, members])
+
+
+def _data(binding: Binding, question: Question, rows: np.ndarray) -> np.ndarray:
+    """The stimuli; the reports' low ends, high ends and log chances as guesses; and the rating."""
+    trials = binding.trials
+    described = [
+        _described(trials.reports[rows, question.columns[channel]], form)
+        for channel, form in question.reports.items()
+    ]
+    rating = np.searchsorted(trials.rating_levels, trials.rating[rows]) * bool(question.n_ratings)
+    stimuli = binding.stimuli[rows][:, question.columns].T
+    return np.vstack([stimuli, *(each[k] for k in range(3) for each in described), rating])
+
+
+def _described(reports: np.ndarray, form: ResponseFormat) -> tuple[np.ndarray, ...]:
+    if not form.levels:
+        return reports, reports, np.full(len(reports), -np.log(form.range[1] - form.range[0]))
+    levels = np.array(form.levels)
+    edges = np.concatenate([[-ENDLESS], (levels[1:] + levels[:-1]) / 2, [ENDLESS]])
+    place = np.searchsorted(edges, reports)
+    return edges[place - 1], edges[place], np.full(len(reports), -np.log(len(levels)))
+
+
+def _check(task: Task) -> None:
+    pinned = any(form.sharp and not form.discrete for form in task.forms)
+    if pinned and sum(not form.discrete for form in task.forms) > 1:
+        raise CuefitError(
+            "Joint continuous reports need a sigma_motor above 0: fused ones would be exactly "
+            "equal. Give it a value, or score the reports as independent."
+        )
+    if pinned and isinstance(task.senses.prior, StimulusPrior):
+        raise CuefitError(
+            f"{task.senses.prior.tag} needs a sigma_motor above 0 for continuous reports, "
+            "because its estimates pile up on the stimulus values."
+        )

@@ -1,0 +1,205 @@
+"""The integral over three cues, or several dimensions, on a grid in standard normal coordinates.
+
+The coordinates are conditioned on the reports, and turned so that the first ones carry the
+disparities between cues. Along the others the evidence hardly changes, and few nodes do.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.scipy.special import ndtri
+from scipy.special import roots_hermitenorm
+
+from cuefit.likelihood import linear, normal, roots
+from cuefit.likelihood.chances import BLUR, Field, gate_chances, report_chance
+from cuefit.likelihood.rules import GRID_PANEL, GRID_SIZES
+from cuefit.likelihood.task import Integral, Report, Row
+from cuefit.observer.gaussian import GaussianBelief, structures_of
+from cuefit.observer.outcomes import Conditions
+from cuefit.observer.parameters import Array, Values
+from cuefit.observer.percept import AVERAGED, FUSED
+from cuefit.observer.senses import Senses
+
+stop = jax.lax.stop_gradient
+_N_HERMITE = 3
+"""The smallest rules are Gauss-Hermite; the others are midpoint rules, which resolve more."""
+_HERMITE = np.hstack(
+    [np.pad(roots_hermitenorm(size), ((0, 0), (0, 8 - size))) for size in GRID_SIZES[:_N_HERMITE]]
+)
+
+
+def n_axes(senses: Senses, reports: Sequence[Report], gates: Conditions) -> int:
+    """One for each measurement that the reports leave open, and each value that they hide."""
+    n = len(senses.layout)
+    if _is_averaged(reports):
+        first = _in_order(reports)[0]
+        return n - 1 + (not first.form.sharp) + _needs_position(reports, gates)
+    fresh = [each for each in reports if not _repeats(senses, reports, each)]
+    return n + sum(each.form.discrete - each.form.sharp for each in fresh)
+
+
+def integrate(senses: Senses, reports: Sequence[Report], gates: Conditions, row: Row) -> Integral:
+    z, spacings, weights = _nodes(row)
+    reports = _in_order(reports)
+    averaged = _is_averaged(reports)
+    place = partial(_on_roots if averaged else _conditioned, senses, reports, gates, row)
+    log_factor, x, mass = place(row.p, z)
+    percept = senses.gaussian_belief(row.p).perceive(x)
+
+    def blur(field: Field) -> Array:
+        still = stop(row.p)
+        belief = senses.gaussian_belief(still)
+        change = jax.linearize(lambda z: field(belief.perceive(place(still, z)[1])), z)[1]
+        steps = ([each * (k == axis) for k, each in enumerate(spacings)] for axis in range(len(z)))
+        return stop(BLUR * jnp.sqrt(sum(change(step) ** 2 for step in steps)))
+
+    mass *= weights * gate_chances(percept, gates, row.p, blur)
+    for report in reports[1:] if averaged else ():
+        mass *= report_chance(percept, report, blur)
+    return Integral(log_factor, mass.sum(axis=0))
+
+
+def _nodes(row: Row) -> tuple[list[Array], list[Array], Array]:
+    """This panel's nodes along each axis, their spacing there, and their weights."""
+    index = row.outer.number * GRID_PANEL + np.arange(GRID_PANEL)[:, None]
+    z, spacings, weights = [], [], 1.0
+    for level in row.levels:
+        size = jnp.asarray(GRID_SIZES, dtype=float)[level.astype(int)]
+        rest = jnp.floor((index + 0.5) / size)
+        index, digit = rest, index - rest * size
+        is_hermite = level < _N_HERMITE
+        entry = jnp.where(is_hermite, level * 8 + digit, 0).astype(int)
+        step = 2 * row.reach / size
+        node = jnp.where(
+            is_hermite, jnp.asarray(_HERMITE[0])[entry], (digit + 0.5) * step - row.reach
+        )
+        bell = normal.density(node)
+        weight = jnp.where(
+            is_hermite, jnp.asarray(_HERMITE[1])[entry] * normal.density(0.0), bell * step
+        )
+        z.append(node)
+        spacings.append(jnp.where(is_hermite, weight / bell, step))
+        weights *= weight
+    return z, spacings, weights * (index == 0)
+
+
+def _conditioned(
+    senses: Senses,
+    reports: Sequence[Report],
+    gates: Conditions,
+    row: Row,
+    p: Values,
+    z: list[Array],
+) -> tuple[Array, list[Array], Array]:
+    """Measurements given reports that are linear in them. A discrete report hides a value."""
+    belief = senses.gaussian_belief(p)
+    spread = linear.Spread.of(senses.measure_all(row.stimuli, p))
+    z = z[: n_axes(senses, reports, gates)]
+    log_factor, mass, seen = 0.0, 1.0, {}
+    for report in reports:
+        if _repeats(senses, reports, report):
+            value = seen[belief.source(report.aim)]
+            mass *= (report.low < value) & (value <= report.high)
+            continue
+        if report.form.discrete:
+            mean, deviation = linear.moments(spread, belief, report)
+            chance, inside = _within(
+                (report.low - mean) / deviation, (report.high - mean) / deviation, z[-1]
+            )
+            z, mass = z[:-1], mass * chance
+            report = report._replace(low=mean + deviation * inside)
+        log_density, spread = linear.given(spread, belief, report)
+        log_factor += 0.0 if report.form.discrete else log_density
+        seen[belief.source(report.aim)] = report.low
+    return log_factor, _turned(spread, belief, z), mass
+
+
+def _on_roots(
+    senses: Senses,
+    reports: Sequence[Report],
+    gates: Conditions,
+    row: Row,
+    p: Values,
+    z: list[Array],
+) -> tuple[Array, list[Array], Array]:
+    """Measurements at which the averaged estimate, which rises with its own, is the report."""
+    report, belief, measured = (
+        reports[0],
+        senses.gaussian_belief(p),
+        senses.measure_all(row.stimuli, p),
+    )
+    channel, n_others = report.aim.channel, len(measured) - 1
+    mean, spread = measured[channel]
+    measured[channel] = measured[channel]._replace(spread=0.0)
+    x = _turned(linear.Spread.of(measured), belief, z[:n_others])
+
+    def estimate(belief: GaussianBelief, x: list[Array], own: Array) -> Array:
+        return belief.perceive([*x[:channel], own, *x[channel + 1 :]]).estimate(report.aim)
+
+    moving = partial(estimate, belief, x)
+    still = partial(estimate, senses.gaussian_belief(stop(p)), stop(x))
+    targets = jnp.stack([report.low, report.high][: 1 + report.form.discrete])[:, None]
+    targets = targets + (0 * z[0] if report.form.sharp else report.noise * z[n_others])
+    low, high = stop((mean - row.reach * spread, mean + row.reach * spread))
+    free = roots.polish(moving, still, targets, roots.search(still, targets, targets, low, high))
+    ends = jnp.clip(free, low, high)
+    if report.form.discrete:
+        mass, inside = _within(*((ends - mean) / spread), z[-1])
+        own = mean + spread * inside
+    else:
+        own = ends[0]
+        slope = jnp.maximum(roots.with_slope(moving, own)[1], 1e-12)
+        mass = (own == free[0]) * normal.density((own - mean) / spread) / (spread * slope)
+    return 0.0, [*x[:channel], own, *x[channel + 1 :]], mass
+
+
+def _turned(spread: linear.Spread, belief: GaussianBelief, z: Sequence[Array]) -> list[Array]:
+    """The measurements at `z`, whose axes are in the order of their effect on the disparities."""
+    shape = jnp.shape(belief.precisions[0])
+    loadings = jnp.array(
+        [[jnp.broadcast_to(each, shape) for each in row] for row in spread.loadings]
+    )
+    metric = 0.0
+    for source in belief.structures[FUSED]:
+        rows, precisions = stop(
+            (loadings[np.array(source)], jnp.stack([belief.precisions[c] for c in source]))
+        )
+        shared = (precisions[:, None] * rows).sum(axis=0)
+        metric += jnp.einsum("cir,cr,cjr->rij", rows, precisions, rows)
+        # A little of what the cues share is kept, to rank it above what the reports have fixed.
+        metric -= 0.99 * jnp.einsum("ir,jr->rij", shared, shared / precisions.sum(axis=0))
+    columns = jnp.einsum("cir,rij->cjr", loadings, jnp.linalg.eigh(metric)[1][..., ::-1])
+    return [
+        mean + sum(columns[channel, axis] * each for axis, each in enumerate(z))
+        for channel, mean in enumerate(spread.mean)
+    ]
+
+
+def _within(low: Array, high: Array, z: Array) -> tuple[Array, Array]:
+    """The standard normal mass from `low` to `high`, and the point there of the same rank as z."""
+    mass, side = normal.between(low, high), jnp.where(low + high > 0, 1.0, -1.0)
+    beyond = normal.above(jnp.where(side > 0, high, -low)) + mass * normal.above(side * z)
+    return mass, -side * ndtri(jnp.clip(beyond, 1e-100, 1 - 1e-15))
+
+
+def _is_averaged(reports: Sequence[Report]) -> bool:
+    return any(each.aim.structure == AVERAGED for each in reports)
+
+
+def _in_order(reports: Sequence[Report]) -> list[Report]:
+    return sorted(reports, key=lambda each: (each.form.discrete, not each.form.sharp))
+
+
+def _needs_position(reports: Sequence[Report], gates: Conditions) -> bool:
+    return _in_order(reports)[0].form.discrete and (bool(gates) or len(reports) > 1)
+
+
+def _repeats(senses: Senses, reports: Sequence[Report], report: Report) -> bool:
+    """Whether an earlier report has already fixed the same estimate exactly."""
+    structure = structures_of(senses.layout, senses.pairs)[report.aim.structure]
+    source = next(each for each in structure if report.aim.channel in each)
+    first = next(each for each in _in_order(reports) if each.aim.channel in source)
+    return first is not report and first.form.sharp and report.form.sharp

@@ -1,0 +1,70 @@
+"""The tables of one likelihood: which are current, and how fine they must be."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import jax
+import numpy as np
+
+from cuefit.likelihood.tables import SIZES, Grid, Table, table_needs, tabulate
+from cuefit.observer.binding import Binding
+from cuefit.observer.engine import kernel_for
+from cuefit.observer.questions import Question, listed_sources
+from cuefit.observer.summation import Fields
+
+_MAX_REACH = 12.0
+
+
+class Tabulation:
+    def __init__(self, binding: Binding) -> None:
+        self._binding = binding
+        self._level, self._reach = 0, 7.0
+        self._current: dict[tuple, tuple[bytes, Table]] = {}
+
+    def maker(self, question: Question, trial: np.ndarray) -> Callable[[np.ndarray], Table]:
+        """From a vector to the table for all trials whose parameters are those of this one."""
+        senses, binding = question.senses, self._binding
+        places = np.concatenate(binding.places(question, table_needs(senses), trial))
+        stimuli = binding.stimuli[:, question.columns]
+        span = np.column_stack([np.nanmin(stimuli, axis=0), np.nanmax(stimuli, axis=0)])
+        listed, key = listed_sources(binding.trials, question), (senses, question.columns, *places)
+        kernels = [kernel_for((senses, n), partial(_flat_table, senses, n)) for n in SIZES]
+        layout = Table((Grid(0, 0, 0, 0),) * len(span), Fields(0, 0, 0, 0), Fields(0, 0, 0, 0))
+
+        def table(vector: np.ndarray) -> Table:
+            state = np.append(vector[places], [self._level, self._reach]).tobytes()
+            if key not in self._current or self._current[key][0] != state:
+                leaves = kernels[self._level](vector[places], span, np.float64(self._reach), listed)
+                self._current[key] = state, jax.tree.structure(layout).unflatten(leaves)
+            return self._current[key][1]
+
+        return table
+
+    def refine(
+        self, evaluate: Callable[[], np.ndarray], reach: float, tolerance: float
+    ) -> tuple[bool, np.ndarray]:
+        """Widen and refine the tables until finer ones change no row by more than `tolerance`.
+
+        Gives whether they changed, and the error that is left in each row.
+        """
+        before = self._level, self._reach
+        if min(reach, _MAX_REACH) > self._reach:
+            self._reach = min(reach, _MAX_REACH) + 0.5
+        self._level = min(self._level, len(SIZES) - 2)
+        coarse = evaluate()
+        while True:
+            self._level += 1
+            fine = evaluate()
+            errors, coarse = np.abs(fine - coarse), fine
+            if errors.max() <= tolerance:
+                self._level = max(self._level - 1, before[0])
+                break
+            if self._level == len(SIZES) - 1:
+                errors /= 4  # The error is of fourth order, so a fraction of the change is left.
+                break
+        return (self._level, self._reach) != before, errors
+
+
+def _flat_table(*arguments: Any) -> list[Any]:
+    return jax.tree.leaves(tabulate(*arguments))
