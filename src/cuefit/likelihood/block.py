@@ -38,6 +38,10 @@ class Block:
         self.task, self.places, self.data, self.table = task, places, data, table
         self.n_rows = data.shape[1]
         self._kernel, self.rule, self._is_exact = compiled_task(task)
+        self.coarsen()
+
+    def coarsen(self) -> None:
+        """Go back to the rule that serves for searching."""
         self.levels = np.repeat(self.rule.base[:, None], self.n_rows, axis=1)
         self.reach = np.full(self.n_rows, USUAL_REACH)
         self._plan: Plan | None = None

@@ -81,6 +81,12 @@ class Likelihood(WeightedRows):
             self.asked.trial, of_rows[self.row_of_factor] * self.power, len(self.trials)
         )
 
+    def coarsen(self) -> None:
+        """Go back to the rules that serve for searching."""
+        self._tables.coarsen()
+        for block in self.blocks:
+            block.coarsen()
+
     def refine(self, vector: np.ndarray, tolerance: float = TOLERANCE) -> tuple[bool, np.ndarray]:
         """Make the integrals accurate at `vector`. Gives whether any changed, and rows' errors."""
         spreads = [vector[k] for k, each in self.binding.named.items() if each.parameter is SIGMA]

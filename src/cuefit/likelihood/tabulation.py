@@ -19,8 +19,11 @@ _MAX_REACH = 12.0
 class Tabulation:
     def __init__(self, binding: Binding) -> None:
         self._binding = binding
-        self._level, self._reach = 0, 7.0
         self._current: dict[tuple, tuple[bytes, Table]] = {}
+        self.coarsen()
+
+    def coarsen(self) -> None:
+        self._level, self._reach = 0, 7.0
 
     def maker(self, question: Question, trial: np.ndarray) -> Callable[[np.ndarray], Table]:
         """From a vector to the table for all trials whose parameters are those of this one."""
