@@ -95,6 +95,8 @@ def test_a_killed_run_resumes_to_the_same_tables(kills, study, tmp_path):
     command = [sys.executable, "-m", "cuefit", "fit", "trials.csv", "--out", "cut"]
     command += [f"--model={model}" for model in MODELS]
     rng, statuses = random.Random(kills), []
+    # Tests started in the background ignore Ctrl-C, and their children would too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def saved():
         return len(list((tmp_path / "cut" / "jobs").glob("*.json")))
@@ -107,7 +109,7 @@ def test_a_killed_run_resumes_to_the_same_tables(kills, study, tmp_path):
         time.sleep(rng.random() * 0.005)
         process.send_signal(signal.SIGINT if number % 2 else signal.SIGKILL)
         statuses.append(process.wait())
-    assert 0 not in statuses
+    assert statuses == [-signal.SIGKILL, 130] * (kills // 2)
     subprocess.run(command, cwd=tmp_path, check=True, stdout=subprocess.DEVNULL)
     assert tables_in(tmp_path / "cut") == tables_in(tmp_path / "whole")
     assert not list((tmp_path / "cut").rglob("*.partial"))
