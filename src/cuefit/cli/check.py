@@ -7,10 +7,10 @@ from cuefit.cli.options import with_options
 from cuefit.io import ReadOptions, write_atomically
 from cuefit.io.describe import describe, printable
 from cuefit.study.fitting import plan_study, read_study
-from cuefit.study.settings import ComparisonOptions, ModelOptions, RunOptions
+from cuefit.study.settings import AppraisalOptions, ComparisonOptions, ModelOptions, RunOptions
 
 
-@with_options(ModelOptions, RunOptions, ComparisonOptions, ReadOptions)
+@with_options(ModelOptions, AppraisalOptions, RunOptions, ComparisonOptions, ReadOptions)
 def check(*files: Path, write: Path | None = None, **options: Any) -> None:
     """Show what is understood of the data, and check any options of `fit`, without fitting.
 

@@ -5,14 +5,21 @@ from typing import Any
 
 from cuefit import study
 from cuefit.cli.options import with_options
+from cuefit.cli.report import REPORT
 from cuefit.errors import CuefitError
 from cuefit.io import ReadOptions
-from cuefit.study.settings import ComparisonOptions, ModelOptions, RunOptions, Settings
+from cuefit.study.settings import (
+    AppraisalOptions,
+    ComparisonOptions,
+    ModelOptions,
+    RunOptions,
+    Settings,
+)
 
 SOME_FAILED = 1
 
 
-@with_options(ModelOptions, RunOptions, ComparisonOptions, ReadOptions)
+@with_options(ModelOptions, AppraisalOptions, RunOptions, ComparisonOptions, ReadOptions)
 def fit(*files: Path, example: bool = False, **options: Any) -> int:
     """Fit models to each subject's trials, and compare them.
 
@@ -30,7 +37,10 @@ def fit(*files: Path, example: bool = False, **options: Any) -> int:
     result = study.fit(study.example() if example else files, models, **options)
     print(result.summary())
     if settings.out:
-        print(f"\nThe results are in {settings.out}")
+        from cuefit.report import write_report  # Loads matplotlib, which only a report needs.
+
+        write_report(result, settings.out / REPORT)
+        print(f"\nThe results are in {settings.out}; open {settings.out / REPORT}")
     else:
         print("\nNothing was saved. Add --out DIR to keep the tables and get a report.")
     return SOME_FAILED if result.failed else 0

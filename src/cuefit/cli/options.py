@@ -9,7 +9,7 @@ from pydantic.fields import FieldInfo
 
 from cuefit.io import ReadOptions
 from cuefit.io.options import Options
-from cuefit.study.settings import ComparisonOptions, ModelOptions, RunOptions
+from cuefit.study.settings import AppraisalOptions, ComparisonOptions, ModelOptions, RunOptions
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 GROUPS = {
@@ -17,6 +17,7 @@ GROUPS = {
     for place, (kind, title) in enumerate(
         {
             ModelOptions: "Models",
+            AppraisalOptions: "Checking",
             RunOptions: "Running",
             ComparisonOptions: "Comparing",
             ReadOptions: "Reading",

@@ -19,10 +19,17 @@ from cuefit.errors import CuefitError
 from cuefit.io import ReadOptions, read_trials
 from cuefit.io.options import listed
 from cuefit.io.read import Source
+from cuefit.study.appraisal import Fitted, appraise
 from cuefit.study.folder import JOBS, claim
 from cuefit.study.jobs import Job, Progress, executor_for, package_versions, run_jobs
 from cuefit.study.result import RESERVED_COLUMNS, Key, Result, write_result
-from cuefit.study.settings import ComparisonOptions, ModelOptions, Settings
+from cuefit.study.settings import (
+    DEFAULT_FOLDS,
+    AppraisalOptions,
+    ComparisonOptions,
+    ModelOptions,
+    Settings,
+)
 from cuefit.trials import Trials
 from cuefit.trials.table import SUBJECT, find_column
 
@@ -51,33 +58,50 @@ def fit(
 
     trials, given = read_study(trials, options)
     plan, settings = plan_study(trials, listed(models) or given.models, given)
-    models_used = [_identity(observer) for observer in plan.observers]
-    run = {
-        "data": trials.fingerprint(),
-        "models": models_used,
-        "by": settings.by,
-        **asdict(plan.options),
-        **settings.model_dump(include=set(ComparisonOptions.model_fields)),
-        "versions": package_versions(),
-    }
-    names, jobs = [], []
+    run = describe_run(trials, plan, settings) | settings.model_dump(
+        include={*ComparisonOptions.model_fields, *AppraisalOptions.model_fields}
+    )
+    names, jobs, tasks = [], [], []
     for key, part in trials.groups(settings.by or []):
         inputs = {"trials": part.fingerprint(), **asdict(plan.options)}
-        for observer, model in zip(plan.observers, models_used, strict=True):
+        for observer, model in zip(plan.observers, run["models"], strict=True):
             names.append((key, observer.name))
+            tasks.append((part, observer, plan.options))
             work = partial(_fit_one, part, observer, plan.options)
             jobs.append(Job(work, {"model": model, **inputs}))
     with ExitStack() as stack:
         executor = executor or stack.enter_context(executor_for(given.workers, given.scheduler))
         if given.out:
             stack.enter_context(claim(given.out, run, given.overwrite))
-        outcomes = run_jobs(jobs, executor, given.out and given.out / JOBS, progress, cancel)
+        store = given.out and given.out / JOBS
+        run_all = partial(
+            run_jobs, executor=executor, store=store, progress=progress, cancel=cancel
+        )
+        outcomes = run_all(jobs)
+        made = [
+            Fitted(*task, outcome["values"], job.inputs)
+            for task, job, outcome in zip(tasks, jobs, outcomes, strict=True)
+            if not isinstance(outcome, CuefitError)
+        ]
+        appraisals = appraise(made, settings, run_all)
         notes = (*plan.notes, *_note_pooling(trials, settings.by or []))
         factors = factor_families(plan.observers)
-        result = Result(trials, settings, *_sorted_out(names, outcomes), notes, factors, run)
+        records, failed = _sorted_out(names, outcomes)
+        result = Result(trials, settings, records, failed, notes, factors, run, appraisals)
         if given.out:
             write_result(result, given.out)
     return result
+
+
+def describe_run(trials: Trials, plan: ModelPlan, settings: Settings) -> dict[str, Any]:
+    """What identifies the likelihoods of a run."""
+    return {
+        "data": trials.fingerprint(),
+        "models": [_identity(observer) for observer in plan.observers],
+        "by": settings.by,
+        **asdict(plan.options),
+        "versions": package_versions(),
+    }
 
 
 def read_study(source: Trials | Source, options: dict[str, Any]) -> tuple[Trials, Settings]:
@@ -106,6 +130,8 @@ def plan_study(
             "The table has no responses. Name them resp_<cue> or resp_unity, "
             "with --rename or --response-column."
         )
+    if given.evidence == "loo":
+        raise CuefitError("loo comes from `cuefit sample`. Fits are cross-validated by cv.")
     by = _grouping(trials, given.by)
     options = given.model_dump(
         include={each.name for each in fields(FitOptions)}, exclude_none=True
@@ -116,11 +142,14 @@ def plan_study(
     chosen = {
         "models": names,
         "by": by,
+        "folds": given.folds or (DEFAULT_FOLDS if given.evidence == "cv" else None),
         "families": _fitted_families(given, names),
         **{n: v for n, v in asdict(plan.options).items() if n in ModelOptions.model_fields},
     }
     return plan, Settings.of(
-        given.part(ReadOptions, ComparisonOptions) | chosen | {"files": given.files}
+        given.part(ReadOptions, AppraisalOptions, ComparisonOptions)
+        | chosen
+        | {"files": given.files}
     )
 
 

@@ -1,7 +1,7 @@
 """A results folder: which run it belongs to, and who may write in it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ TABLES = (
     "attributions",
     "families",
     "factors",
+    "predictive_checks",
     "failures",
     "left_out",
 )
@@ -34,13 +35,18 @@ OUTPUTS = (
 
 
 @contextmanager
-def claim(folder: Path, run: dict[str, Any], overwrite: bool = False) -> Iterator[None]:
-    """Hold `folder` for one run, unless it holds another's results or is in use."""
+def claim(
+    folder: Path, run: dict[str, Any], overwrite: bool = False, outputs: Sequence[str] = OUTPUTS
+) -> Iterator[None]:
+    """Hold `folder` for one run, unless it holds another's results or is in use.
+
+    The first of the run's `outputs` is the file that marks it as finished.
+    """
     from filelock import FileLock, Timeout
 
     if folder.exists() and not folder.is_dir():
         raise CuefitError(f"{folder} is a file. --out takes a folder.")
-    if not (folder / RUN).exists() and (own := [n for n in OUTPUTS if (folder / n).exists()]):
+    if not (folder / RUN).exists() and (own := [n for n in outputs if (folder / n).exists()]):
         raise CuefitError(f"{folder} holds a {own[0]} that is not cuefit's. Choose another folder.")
     folder.mkdir(parents=True, exist_ok=True)
     try:
@@ -48,25 +54,30 @@ def claim(folder: Path, run: dict[str, Any], overwrite: bool = False) -> Iterato
     except Timeout:
         raise CuefitError(f"Another run is writing to {folder}. Wait for it to end.") from None
     with held:
-        _take_over(folder, json.loads(json.dumps({"format": FORMAT, **run})), overwrite)
+        _take_over(folder, json.loads(json.dumps({"format": FORMAT, **run})), overwrite, outputs)
         for place in (folder, folder / JOBS):
             for leftover in place.glob(f".*{PARTIAL_SUFFIX}"):
                 leftover.unlink()
         yield
 
 
-def _take_over(folder: Path, run: dict[str, Any], overwrite: bool) -> None:
+def _take_over(folder: Path, run: dict[str, Any], overwrite: bool, outputs: Sequence[str]) -> None:
     earlier = read_json(folder, RUN) if (folder / RUN).exists() else {}
     changed = [name for name in run if earlier.get(name) != run[name]]
     if not changed:
         return
-    has_results = (folder / RESULT).exists() or any((folder / JOBS).glob("*.json"))
+    if earlier and earlier.get("kind") != run.get("kind"):
+        raise CuefitError(
+            f"{folder} holds a {earlier.get('kind', 'fit')}, and this is a "
+            f"{run.get('kind', 'fit')}. Choose another folder."
+        )
+    has_results = (folder / outputs[0]).exists() or any((folder / JOBS).glob("*.json"))
     if earlier and has_results and not overwrite:
         raise CuefitError(
             f"{folder} holds the results of a run that differs in: {', '.join(changed)}. "
             "Choose another folder, or replace them with --overwrite."
         )
-    for name in OUTPUTS:
+    for name in outputs:
         (folder / name).unlink(missing_ok=True)
     write_json(folder, RUN, run)
 

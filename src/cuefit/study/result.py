@@ -11,6 +11,7 @@ import pandas as pd
 
 from cuefit.errors import CuefitError
 from cuefit.io import write_atomically, write_table
+from cuefit.study.appraisal import BOOTSTRAP_COLUMNS, CHECK_COLUMNS, SCORE_COLUMNS, Appraisal
 from cuefit.study.evidence import Evidence
 from cuefit.study.folder import RESULT, RUN, TABLES, TRIALS, claim, read_json, write_json
 from cuefit.study.settings import Settings
@@ -37,7 +38,10 @@ FIT_COLUMNS = (
     "fingerprint",
 )
 PARAMETER_COLUMNS = ("model", "parameter", "estimate", "se", "lower", "upper", "status")
-RESERVED_COLUMNS = (*FIT_COLUMNS, *PARAMETER_COLUMNS, "notes", "reason")
+RESERVED_COLUMNS = (
+    *(*FIT_COLUMNS, *SCORE_COLUMNS, "notes", "reason"),
+    *(*PARAMETER_COLUMNS, *BOOTSTRAP_COLUMNS, *CHECK_COLUMNS),
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,9 +61,16 @@ class Result:
     """For each role in which a factorial set of models varies, the models that have each part."""
     run: dict[str, Any]
     """What identifies the run: the data's fingerprint, the options and the package versions."""
+    appraisals: tuple[Appraisal, ...]
+    """For each record: its cross-validation, bootstrap and predictive checks, where asked for."""
 
     def __repr__(self) -> str:
         return self.summary()
+
+    def _repr_html_(self) -> str:
+        from cuefit.study.notebook import as_html
+
+        return as_html(self)
 
     @property
     def by(self) -> list[str]:
@@ -68,10 +79,11 @@ class Result:
     @cached_property
     def fits(self) -> pd.DataFrame:
         rows = [
-            (*key, *(getattr(fit, name) for name in FIT_COLUMNS), " ".join(fit.notes))
-            for key, fit in self.records
+            (*key, *(getattr(fit, name) for name in FIT_COLUMNS), " ".join(notes))
+            for (key, fit), notes in zip(self.records, self.notes_by_fit, strict=True)
         ]
         table = pd.DataFrame(rows, columns=[*self.by, *FIT_COLUMNS, "notes"])
+        table = table.join(pd.DataFrame([each.scores for each in self.appraisals]))
         if SUBJECT in self.trials.conditions and SUBJECT not in self.by:
             subjects = self.value_by_fit(SUBJECT)
             return table.assign(subject="all" if subjects is None else subjects)
@@ -81,10 +93,26 @@ class Result:
     def parameters(self) -> pd.DataFrame:
         rows = [
             dict(zip(self.by, key, strict=True), model=fit.model, **asdict(estimate))
-            for key, fit in self.records
+            | (found.bootstrap.get(estimate.parameter, {}) if estimate.status != "fixed" else {})
+            for (key, fit), found in zip(self.records, self.appraisals, strict=True)
             for estimate in fit.parameters
         ]
-        return pd.DataFrame(rows, columns=[*self.by, *PARAMETER_COLUMNS])
+        further = BOOTSTRAP_COLUMNS if self.settings.bootstrap else ()
+        return pd.DataFrame(rows, columns=[*self.by, *PARAMETER_COLUMNS, *further])
+
+    @cached_property
+    def predictive_checks(self) -> pd.DataFrame | None:
+        rows = [
+            dict(zip(self.by, key, strict=True), model=fit.model) | row
+            for (key, fit), found in zip(self.records, self.appraisals, strict=True)
+            for row in found.checks
+        ]
+        return pd.DataFrame(rows) if rows else None
+
+    @property
+    def notes_by_fit(self) -> list[tuple[str, ...]]:
+        pairs = zip(self.records, self.appraisals, strict=True)
+        return [(*fit.notes, *found.notes) for (_, fit), found in pairs]
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -168,6 +196,7 @@ def write_result(result: Result, folder: Path) -> None:
         "factor_families": result.factor_families,
         "failed": result.failed,
         "fits": [{"group": key, **fit.to_dict()} for key, fit in result.records],
+        "appraisals": [asdict(each) for each in result.appraisals],
     }
     write_json(folder, RESULT, content)
 
@@ -188,6 +217,7 @@ def load(folder: str | Path) -> Result:
             tuple(content["notes"]),
             content["factor_families"],
             run,
+            tuple(Appraisal(**each) for each in content["appraisals"]),
         )
     except (KeyError, TypeError, ValueError) as error:
         raise CuefitError(f"The results in {folder} are damaged ({error!r}). Fit again.") from None

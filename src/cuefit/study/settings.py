@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import tomli_w
-from pydantic import BeforeValidator, NonNegativeInt, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 
 from cuefit.errors import CuefitError
 from cuefit.io.options import Names, Options, Pairs, ReadOptions, Texts, listed, option
 
+DEFAULT_FOLDS = 10
 Interval = Annotated[
     tuple[float, float],
     BeforeValidator(lambda value: value.split(",") if isinstance(value, str) else value),
@@ -43,11 +44,27 @@ class ModelOptions(Options):
     seed: NonNegativeInt | None = option("The seed of the starting points.", takes="NUMBER")
 
 
+class AppraisalOptions(Options):
+    """What is asked of each fit, beyond its estimates and their intervals."""
+
+    folds: Annotated[int, Field(ge=2, le=1000)] | None = option(
+        "Cross-validate in this many folds; 10 if the evidence is cv.", takes="NUMBER"
+    )
+    bootstrap: Annotated[int, Field(ge=20, le=100_000)] | None = option(
+        "Add bootstrap intervals, from this many samples.", takes="NUMBER"
+    )
+    predictive_checks: bool = option(
+        "Check each condition against the fit, and add the absolute goodness of fit.", False
+    )
+
+
 class ComparisonOptions(Options):
     """How fitted models are compared."""
 
-    evidence: Literal["bic", "aic", "aicc", "laplace"] = option(
-        "The measure of evidence: bic, aic, aicc or laplace.", "bic", takes="MEASURE"
+    evidence: Literal["bic", "aic", "aicc", "laplace", "cv", "loo"] = option(
+        "The measure of evidence: bic, aic, aicc, laplace, cv or, of posterior samples, loo.",
+        "bic",
+        takes="MEASURE",
     )
     families: Pairs[Names] = option(
         "A family of models to compare as one.", takes="NAME=MODEL,MODEL...", flag="--family"
@@ -63,7 +80,7 @@ class RunOptions(Options):
     scheduler: str | None = option("Run on the Dask scheduler at this address.", takes="ADDRESS")
 
 
-class Settings(RunOptions, ComparisonOptions, ModelOptions, ReadOptions):
+class Settings(RunOptions, ComparisonOptions, AppraisalOptions, ModelOptions, ReadOptions):
     """All that `cuefit fit` takes."""
 
     files: Annotated[list[Path], BeforeValidator(listed)] = option(

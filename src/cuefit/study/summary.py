@@ -34,11 +34,12 @@ def summarise(result: Result) -> str:
         0
     ]
     sections = [
-        _wrapped(list(result.notes)),
-        _wrapped(describe_briefly(result.trials)),
+        wrapped(list(result.notes)),
+        wrapped(describe_briefly(result.trials)),
         describe_comparison(result.evidence, result.group),
         _factors(result.factors),
         _parameters(result, best),
+        _goodness(result),
         _cautions(result, best),
         _listing("Not fitted", [(reason, key, model) for key, model, reason in result.failed]),
     ]
@@ -71,10 +72,10 @@ def _table(table: pd.DataFrame, name: str, columns: list[str]) -> str:
     ranked = table.sort_values("frequency", ascending=False, kind="stable").set_index(name)[columns]
     digits = {c: "{:g}" if "wins" in c else "{:.1f}" if "rel" in c else "{:.3f}" for c in columns}
     text = pd.DataFrame({HEADINGS.get(c, c): ranked[c].map(digits[c].format) for c in columns})
-    return _indented(text)
+    return indented(text)
 
 
-def _indented(table: pd.DataFrame) -> str:
+def indented(table: pd.DataFrame) -> str:
     widths = {column: len(str(column)) + 2 for column in table}
     text = table.rename_axis(index=None).to_string(col_space=widths, na_rep="", float_format="%.4g")
     return textwrap.indent(text, "  ")
@@ -85,10 +86,22 @@ def _parameters(result: Result, model: str) -> str:
     if own.empty:
         return ""
     if own["parameter"].is_unique:
-        table = own.set_index("parameter")[["estimate", "lower", "upper", "status"]]
-        return f"Parameters of {model}, with 95% intervals\n{_indented(table)}"
+        table = own.set_index("parameter")
+        table = table.filter(regex="^(estimate|status)$|(lower|upper)$")
+        return f"Parameters of {model}, with 95% intervals\n{indented(table)}"
     spread = own.groupby("parameter", sort=False)["estimate"].agg(["median", "min", "max"])
-    return f"Parameters of {model}, across fits\n{_indented(spread)}"
+    return f"Parameters of {model}, across fits\n{indented(spread)}"
+
+
+def _goodness(result: Result) -> str:
+    if "goodness" not in result.fits:
+        return ""
+    fits = result.fits.assign(rejected=result.fits["goodness_p"] < 0.01)
+    table = fits.groupby("model", sort=False).agg(
+        median=("goodness", "median"), min=("goodness", "min"), rejected=("rejected", "sum")
+    )
+    table = table.round(3).rename(columns={"rejected": "fits with p < 0.01"})
+    return f"Goodness of fit, from guessing (0) to the data's ceiling (1)\n{indented(table)}"
 
 
 def _cautions(result: Result, best: str) -> str:
@@ -96,6 +109,8 @@ def _cautions(result: Result, best: str) -> str:
     shown = [(key, fit) for key, fit in result.records if fit.model == best or not fit.converged]
     shown.sort(key=lambda record: record[1].converged)
     notes = [(note, key, fit.model) for key, fit in shown for note in fit.notes]
+    for (key, fit), appraisal in zip(result.records, result.appraisals, strict=True):
+        notes += [(note, key, fit.model) for note in appraisal.notes]
     converged = sum(fit.converged for _, fit in result.records)
     title = f"{converged} of {len(result.records)} fits converged."
     return _listing(title, notes) or title
@@ -112,7 +127,7 @@ def _listing(title: str, entries: list[tuple[str, Key, str]]) -> str:
     ]
     if len(lines) > MOST_NOTES:
         lines[MOST_NOTES:] = [f"- and {len(lines) - MOST_NOTES} more, in the tables."]
-    return _wrapped([title, *lines]) if lines else ""
+    return wrapped([title, *lines]) if lines else ""
 
 
 def _fits_named(model: str, groups: list[str]) -> str:
@@ -120,6 +135,6 @@ def _fits_named(model: str, groups: list[str]) -> str:
     return f"{model} ({named})" if named else model
 
 
-def _wrapped(lines: list[str]) -> str:
+def wrapped(lines: list[str]) -> str:
     wrap = textwrap.TextWrapper(100, subsequent_indent="  ", break_on_hyphens=False).fill
     return "\n".join(map(wrap, lines))
