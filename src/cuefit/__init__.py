@@ -15,7 +15,10 @@ _HOMES = {
     "fit": "study",
     "load": "study",
     "log_likelihood": "likelihood",
+    "predict": "study.prediction",
     "read_trials": "io",
+    "recover": "study.recovery",
+    "sample": "study.sampling",
     "simulate": "observer",
 }
 __all__ = sorted(_HOMES)

@@ -1,6 +1,3 @@
-import socket
-import subprocess
-import sys
 import threading
 from functools import partial
 
@@ -43,26 +40,7 @@ def test_cancelling_keeps_what_was_done(tmp_path):
     assert seen == [(done, 9) for done in range(4, 10)]
 
 
-@pytest.fixture
-def scheduler(tmp_path):
-    """A real scheduler and two workers on loopback."""
-    pytest.importorskip("distributed")
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{probe.getsockname()[1]}"
-    quiet = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    worker = ["worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny"]
-    processes = [
-        subprocess.Popen([sys.executable, "-m", "dask", *command, *quiet], cwd=tmp_path)
-        for command in (["scheduler", "--host", address], worker, worker)
-    ]
-    yield address
-    for process in processes:
-        process.kill()
-        process.wait()
-
-
-def test_dask_gives_the_same_fits(scheduler, study):
+def test_dask_gives_the_same_fits(cluster, study):
     local = cuefit.fit(study, ["fusion", "segregation"])
-    remote = cuefit.fit(study, ["fusion", "segregation"], scheduler=scheduler)
+    remote = cuefit.fit(study, ["fusion", "segregation"], scheduler=cluster[0])
     assert remote.fits.equals(local.fits) and remote.parameters.equals(local.parameters)

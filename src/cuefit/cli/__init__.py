@@ -1,5 +1,6 @@
 """The `cuefit` command: one module for each subcommand, imported only when it runs."""
 
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -14,6 +15,10 @@ COMMANDS: dict[str, str] = {
     "fit": "Fit models to each subject's trials, and compare them.",
     "check": "Show what is understood of a file, and write a study.toml.",
     "compare": "Compare fitted models across subjects.",
+    "report": "Rebuild the report of a results folder.",
+    "app": "Fit and explore in a browser, without code.",
+    "recover": "Measure how well a design recovers parameters and models.",
+    "sample": "Sample a posterior, for each subject or for the population.",
     "simulate": "Simulate an observer on a design.",
     "example": "Write a small simulated study.",
     "design": "Write a seeded, shuffled trial schedule.",
@@ -39,6 +44,8 @@ def build_app() -> App:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and give its exit status. What users can mend shows no traceback."""
+    # Importing and drawing make many objects and little garbage; seeking it often costs a quarter.
+    gc.set_threshold(200_000)
     if isinstance(sys.stdout, io.TextIOWrapper):  # any subject's name prints in any locale
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

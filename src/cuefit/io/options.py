@@ -20,7 +20,7 @@ def listed(value: Any) -> list[Any]:
     return list(value) if np.iterable(value) and not isinstance(value, str) else [value]
 
 
-def _comma_separated(value: Any) -> list[Any]:
+def comma_separated(value: Any) -> list[Any]:
     entries = [each.split(",") if isinstance(each, str) else [each] for each in listed(value)]
     return [part for entry in entries for part in entry]
 
@@ -56,10 +56,10 @@ def _kind_by_part(value: Any) -> Any:
 
 Text = Annotated[str, BeforeValidator(label)]
 Texts = Annotated[list[Text], BeforeValidator(listed)]
-Names = Annotated[list[Text], BeforeValidator(_comma_separated)]
+Names = Annotated[list[Text], BeforeValidator(comma_separated)]
 Pairs = Annotated[dict[Text, T], BeforeValidator(_pairs)]
 Filters = Annotated[list[str], BeforeValidator(_filters)]
-Numbers = Annotated[list[FiniteFloat], BeforeValidator(_comma_separated)]
+Numbers = Annotated[list[FiniteFloat], BeforeValidator(comma_separated)]
 
 
 def option(help: str, default: Any = None, *, takes: str = "", flag: str | None = None) -> Any:

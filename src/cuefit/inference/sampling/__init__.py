@@ -1,0 +1,1 @@
+"""Posterior sampling, for one subject or a population. Only `nuts` needs NumPyro."""
