@@ -69,7 +69,9 @@ def check_observer(
     simulated = simulate(trials.select(np.zeros(N_SIMULATED, dtype=int)), observer, values, seed=0)
     expected = mass.groupby(nodes["cell"]).sum().clip(1e-12, 1 - 1e-12)
     counts = _cells(simulated.table, response).value_counts().reindex(expected.index, fill_value=0)
-    tails = np.minimum(binom.cdf(counts, N_SIMULATED, expected), binom.sf(counts - 1, N_SIMULATED, expected))
+    tails = np.minimum(
+        binom.cdf(counts, N_SIMULATED, expected), binom.sf(counts - 1, N_SIMULATED, expected)
+    )
     worst = expected.index[tails.argmin()]
     _require(
         tails.min() * len(tails) > 1e-4,
@@ -108,14 +110,18 @@ def _all_responses(response: str, cues: Sequence[str], asked: Sequence[str]) -> 
         nodes, weights = np.polynomial.legendre.leggauss(4)
         half = SPAN / n_panels
         centres = np.linspace(half - SPAN, SPAN - half, n_panels)
-        points = [(c + half * x, half * w) for c in centres for x, w in zip(nodes, weights, strict=True)]
+        points = [
+            (c + half * x, half * w) for c in centres for x, w in zip(nodes, weights, strict=True)
+        ]
     axes = {f"resp_{cue}": points for cue in cues}
     if "unity" in asked or (response == "one-or-two" and len(cues) == 2):
         axes["resp_unity"] = [(0.0, 1.0), (1.0, 1.0)]
     if "rating" in asked:
         axes["rating"] = [(level, 1.0) for level in RATINGS]
     crossed = np.array(list(product(*axes.values())))
-    table = pd.DataFrame(crossed[..., 0], columns=list(axes)).assign(weight=crossed[..., 1].prod(axis=1))
+    table = pd.DataFrame(crossed[..., 0], columns=list(axes)).assign(
+        weight=crossed[..., 1].prod(axis=1)
+    )
     if response == "one-or-two" and len(cues) == 2:
         single = table["resp_unity"] == 1
         table.loc[single, "weight"] **= 0.5
@@ -138,7 +144,9 @@ def _as_trials(table: pd.DataFrame, response: str) -> Trials:
         options["response_range"] = -SPAN, SPAN
     trials = read_trials(table, response=response, **options)
     formats = tuple(replace(each, resolution=1e-3) for each in trials.formats)
-    return replace(trials, formats=formats, stimulus_range=dict.fromkeys(trials.dimensions, (-10, 10)))
+    return replace(
+        trials, formats=formats, stimulus_range=dict.fromkeys(trials.dimensions, (-10, 10))
+    )
 
 
 def _require(holds: bool, message: str) -> None:

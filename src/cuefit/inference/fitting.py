@@ -90,6 +90,7 @@ def _diagnosis(problem: Problem, top: Point, ends: np.ndarray) -> tuple[list[Sta
     flat = np.diag(np.linalg.inv(top.information + 1e-7 * np.eye(len(space)))) > 1e4
     flat |= ends[:, 1] - ends[:, 0] > 0.98 * (space.high - space.low)
     widest = np.isin(kinds, _PRIOR_WIDTHS) & (top.u > space.centre) & bounded
+    widest |= (kinds == "prior_mean") & bounded
     confounded = (kinds == "p_common") & widest.any() & problem.likelihood.binding.infers_cause
     notes = [
         f"{names[k]} sits on its {'lower' if top.u[k] < space.high[k] - 1e-6 else 'upper'} bound, "
@@ -103,8 +104,8 @@ def _diagnosis(problem: Problem, top: Point, ends: np.ndarray) -> tuple[list[Sta
         )
     if confounded.any():
         notes.append(
-            "The data do not identify p_common: the prior is at its widest, where a wider prior "
-            "and a lower p_common predict the same. Fix the prior's width to compare p_common."
+            "The data do not identify p_common: the prior is at its widest or farthest, where a "
+            "thinner prior and a lower p_common predict the same. Fix the prior to compare p_common."
         )
     statuses = np.select([flat | confounded, bounded], ["unidentified", "at bound"], "free")
     return statuses.tolist(), notes

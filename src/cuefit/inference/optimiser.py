@@ -39,12 +39,12 @@ def climb(
     high: np.ndarray,
     tolerance: float,
     curvature: np.ndarray | None = None,
-    is_known: Callable[[Point], bool] | None = None,
+    is_known: Callable[[Summit], bool] | None = None,
     max_steps: int = 300,
 ) -> Summit:
     """Climb from `point` until less than `tolerance` is left to gain.
 
-    A `curvature` that is known takes the place of the scores'. The climb is given up at a point
+    A `curvature` that is known takes the place of the scores'. The climb is given up at a place
     that `is_known` to lead to a summit found before.
     """
     radius = 1.0
@@ -54,7 +54,7 @@ def climb(
         room = low - point.u, high - point.u
         step, gain = best_step(model, point.gradient, *room, max(radius, 1.0))
         summit = Summit(point, gain < tolerance, step, gain, model)
-        if summit.converged or (is_known and is_known(point)):
+        if summit.converged or (is_known and is_known(summit)):
             break
         if radius < 1e-7:
             # What is left is the roughness of the quadrature, unless much was promised.
@@ -62,7 +62,16 @@ def climb(
         if radius < 1 and step @ step > radius * radius:
             step, gain = best_step(model, point.gradient, *room, radius)
         tried = evaluate(np.clip(point.u + step, low, high))
-        rise, length = tried.value - point.value, math.sqrt(step @ step)
+        length = math.sqrt(step @ step)
+        if tried.value - point.value < 0.1 * gain:
+            # A step along a curved ridge falls off its side. A short one back up may save it.
+            back, regain = best_step(
+                model, tried.gradient, low - tried.u, high - tried.u, length / 4
+            )
+            if tried.value + regain - point.value > 0.4 * gain and back @ step > -0.1 * length**2:
+                tried = evaluate(np.clip(tried.u + back, low, high))
+                step = tried.u - point.u
+        rise = tried.value - point.value
         if not abs(rise) < _FAR:
             secants = secants if rise < 0 else []
         elif (change := point.gradient - tried.gradient) @ step > 0:

@@ -12,6 +12,8 @@ from cuefit.observer import Observer
 from cuefit.trials import Trials
 
 SEARCH_TOLERANCE, TOLERANCE = 1e-2, 2e-5
+_ROUGH_TOLERANCE = 5e-3
+"""Of the integrals in a sketch, which steers the climb and traces the profiles."""
 _WORTH_POLISHING = 2.0
 """How far the coarse rules might misjudge one summit against another."""
 
@@ -81,8 +83,8 @@ class Problem:
         vector, slopes = self.space.vector(u)
         values, scores = rows.evaluate(vector)
         scores, weights = slopes @ scores, rows.weights
-        if rows is self.likelihood and self._is_conditional:
-            of_trials = np.array([self.likelihood.by_trial(each) for each in scores])
+        if self._is_conditional and isinstance(rows, Likelihood):
+            of_trials = np.array([rows.by_trial(each) for each in scores])
             information = of_trials @ of_trials.T
         else:
             information = (scores * np.maximum(weights, 0)) @ scores.T
@@ -98,8 +100,15 @@ class Problem:
 
     def refine(self, u: np.ndarray) -> bool:
         """Make the integrals accurate at `u`, and tell whether that changed any."""
-        changed, errors = self.likelihood.refine(self.space.vector(u)[0])
+        vector = self.space.vector(u)[0]
+        changed, errors = self.likelihood.refine(vector)
         self.error = float(errors.max())
+        if changed and self.likelihood.effort > 2:
+            rough = likelihood_for(
+                self.likelihood.trials, self.likelihood.binding.observer, self.options
+            )
+            rough.refine(vector, _ROUGH_TOLERANCE)
+            self._sketch = rough.sketch() or rough
         return changed
 
     def maximise(self) -> Summit:
@@ -107,15 +116,15 @@ class Problem:
         space, options = self.space, self.options
         summits: list[Summit] = []
 
-        def is_known(point: Point) -> bool:
-            return any(_leads_to(point, summit) for summit in summits)
+        def is_known(place: Summit) -> bool:
+            return any(_leads_to(place, summit) for summit in summits)
 
         for u in starting_points(space, self.likelihood.trials, options.starts, options.seed):
             start = self.nearby(u)
             summit = climb(
                 self.nearby, start, space.low, space.high, SEARCH_TOLERANCE, None, is_known
             )
-            if not is_known(summit.point):
+            if not is_known(summit):
                 summits.append(summit)
         summits.sort(key=lambda summit: -summit.point.value)
         best = self.polish(summits[0].point.u)
@@ -142,10 +151,10 @@ class Problem:
                 return summit
 
 
-def _leads_to(point: Point, summit: Summit) -> bool:
-    """Whether the point lies on the slope of this summit: close to it, and as far below it as its
-    curvature says."""
-    offset = point.u - summit.point.u
-    expected = offset @ summit.curvature @ offset / 2
-    drop = summit.point.value + summit.gain - point.value
-    return bool(expected < 3 and -SEARCH_TOLERANCE < drop < 2 * expected + 3 * SEARCH_TOLERANCE)
+def _leads_to(place: Summit, summit: Summit) -> bool:
+    """Whether the next step from `place` aims at this summit, and at its height."""
+    miss = place.point.u + place.step - summit.point.u - summit.step
+    excess = place.point.value + place.gain - summit.point.value - summit.gain
+    lower = place.point.value < summit.point.value + SEARCH_TOLERANCE
+    close = miss @ summit.curvature @ miss < 2 and place.gain < 10
+    return bool(lower and close and abs(excess) < 0.3 * place.gain + 5 * SEARCH_TOLERANCE)

@@ -19,8 +19,6 @@ from cuefit.trials import Trials
 Setting = TypeVar("Setting")
 PRIOR_SPREAD = 1.5
 """Of the default prior: Gaussian in the coordinates, around `Space.centre`."""
-_PAD = 0.01
-"""Keeps 0 and 1 at a finite distance, where the gradient does not vanish."""
 
 
 class Coordinate(NamedTuple):
@@ -33,23 +31,23 @@ class Coordinate(NamedTuple):
     def value(self, u: float) -> tuple[float, float]:
         """The parameter's value at `u`, and its derivative."""
         parameter, growth = self.named.parameter, math.exp(u)
+        pad, power = _padding(parameter)
         if parameter.kind == "probability":
-            share, width = growth / (1 + growth), 1 + 2 * _PAD
-            return min(max(share * width - _PAD, 0.0), 1.0), width * share / (1 + growth)
+            share, width = growth / (1 + growth), 1 + 2 * pad
+            return min(max(share * width - pad, 0.0), 1.0), width * share / (1 + growth)
         if parameter.kind == "real":
             return self.origin + self.scale * math.sinh(u), self.scale * math.cosh(u)
-        pad, power = _padding(parameter)
         value = max(growth**power - pad**power, 0.0) ** (1 / power)
         return self.scale * value, self.scale * growth**power / value ** (power - 1)
 
     def at(self, value: float) -> float:
         """The coordinate of a value."""
         parameter = self.named.parameter
+        pad, power = _padding(parameter)
         if parameter.kind == "probability":
-            return math.log((value + _PAD) / (1 - value + _PAD))
+            return math.log((value + pad) / (1 - value + pad))
         if parameter.kind == "real":
             return math.asinh((value - self.origin) / self.scale)
-        pad, power = _padding(parameter)
         return math.log((value / self.scale) ** power + pad**power) / power
 
     def in_data_units(self, number: float) -> float:
@@ -142,8 +140,13 @@ def _is_motor(named: Named) -> bool:
 
 
 def _padding(parameter: Parameter) -> tuple[float, int]:
-    """A parameter that may be 0 is padded before its log is taken. Variances add, so motor noise
-    is padded in the square."""
+    """What is added before a log is taken, and to which power of the parameter.
+
+    It keeps a bound of 0 at a finite distance, where the gradient does not vanish. Variances add,
+    so motor noise is padded in the square.
+    """
+    if parameter.kind == "probability":
+        return 0.01 if parameter.bounds[0] == 0 else 1e-6, 1
     if parameter.kind == "positive":
         return 0.0, 1
     return parameter.start / 2, 2 if parameter.name == SIGMA_MOTOR.name else 1

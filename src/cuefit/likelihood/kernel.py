@@ -75,6 +75,8 @@ def compiled_task(task: Task) -> tuple[Callable[..., np.ndarray], Rule, bool]:
         batch = 64 if len(axes) < 2 else 16
     if Method.CLOUD in methods:
         rule, batch = GridRule(axes, sum(cue > 0 for cue, _ in task.senses.layout)), 32
+    if Method.SLICES in methods and not task.senses.gaussian and len(task.senses.layout) == 2:
+        batch = 8  # Each row has a copy of the table.
     is_exact = not axes and Method.SLICES not in methods
     return row_kernel(task, partial(_kernel, task), batch), rule, is_exact
 
@@ -153,8 +155,12 @@ def _integrate(
     if table is not None:
         if method is Method.TABLE:
             return Integral(0.0, tables.judged(senses, table, gates, row) / n_panels)
-        moving = partial(tables.interpolated, senses, table, row.p, True)
-        still = partial(tables.interpolated, senses, table, jax.lax.stop_gradient(row.p), False)
+        moving = partial(
+            tables.interpolated, table.grids, tables.moving_fields(senses, table, row.p), row.p
+        )
+        still = partial(
+            tables.interpolated, table.grids, table.fields, jax.lax.stop_gradient(row.p)
+        )
         return Integral(0.0, Slices(senses, reports, gates, row, moving, still).mass())
 
     belief = senses.gaussian_belief(row.p)

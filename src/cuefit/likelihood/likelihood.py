@@ -81,6 +81,15 @@ class Likelihood(WeightedRows):
             self.asked.trial, of_rows[self.row_of_factor] * self.power, len(self.trials)
         )
 
+    @property
+    def effort(self) -> float:
+        """Roughly how many times the work of the coarsest rules an evaluation takes."""
+        panels = [
+            [b.rule.n_panels(b.levels).sum(), b.rule.n_panels(b.rule.base) * b.n_rows]
+            for b in self.blocks
+        ]
+        return float(np.divide(*np.sum(panels, axis=0)) * self._tables.growth)
+
     def coarsen(self) -> None:
         """Go back to the rules that serve for searching."""
         self._tables.coarsen()

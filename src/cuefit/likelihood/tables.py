@@ -4,10 +4,9 @@ A table holds the fields and their derivatives by the parameters, so that each t
 own score.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -48,7 +47,7 @@ class Table(NamedTuple):
     grids: tuple[Grid, ...]
     fields: Fields
     slopes: Fields
-    """By each of `believed`, along a last axis."""
+    """By each of `believed`, along a first axis."""
 
 
 def table_needs(senses: Senses) -> tuple[Parameter, ...]:
@@ -82,48 +81,58 @@ def tabulate(
     x = [grid.points(size) for grid in grids]
     low, high = jnp.stack(x).min(), jnp.stack(x).max()
 
-    def fields(change: Array) -> tuple[Fields, Fields]:
+    def fields(change: Array) -> Fields:
         moved = _moved(senses, p, change)
         sources = listed or sources_for(senses, low, high, 2 * size, moved)
-        return (sum_over_sources(senses, sources, x, moved, crossed=True),) * 2
+        return sum_over_sources(senses, sources, x, moved, crossed=True)
 
-    slopes, values = jax.jacfwd(fields, has_aux=True)(jnp.zeros(len(believed(senses))))
+    values, slopes = _with_slopes(fields, len(believed(senses)))
     return Table(tuple(grids), values, slopes)
 
 
-def interpolated(
-    senses: Senses, table: Table, p: Values, moving: bool, x: Sequence[Array]
-) -> Percept:
-    """The percept at any measurements, by cubic interpolation; `moving` keeps the derivatives."""
-    size = len(table.fields.fused)
-    stencils = []
-    for grid, measurement in zip(table.grids, x, strict=True):
+def moving_fields(senses: Senses, table: Table, p: Values) -> Fields:
+    """The fields once for each row, on a first axis, so that each row has its own derivatives."""
+    change = _change(senses, p)
+    pairs = zip(table.fields, table.slopes, strict=True)
+    return Fields(*(_copies(values, slopes, change) for values, slopes in pairs))
+
+
+@jax.custom_jvp
+def _copies(values: Array, slopes: Array, change: Array) -> Array:
+    """`values + change @ slopes` for a change of 0, without working out the product."""
+    return jnp.broadcast_to(values, (len(change), *values.shape))
+
+
+_copies.defjvps(
+    None, None, lambda moved, _, values, slopes, change: jnp.tensordot(moved, slopes, 1)
+)
+
+
+def interpolated(grids: Sequence[Grid], fields: Fields, p: Values, x: Sequence[Array]) -> Percept:
+    """The percept at any measurements, by cubic interpolation in a table or in each row's own."""
+    size, corners, stencils = fields.fused.shape[-1], np.arange(4), []
+    for grid, measurement in zip(grids, x, strict=True):
         place = jnp.clip(grid.place(measurement), 0, size - 1)
         first = jnp.clip(jnp.floor(place) - 1, 0, size - 4)
-        a, b, c, d = (place - first - k for k in range(4))
-        weights = -b * c * d / 6, a * c * d / 2, -a * b * d / 2, a * b * c / 6
-        stencils.append([(first.astype(jnp.int32) + k, each) for k, each in enumerate(weights)])
+        a, b, c, d = (place - first - k for k in corners)
+        weights = jnp.stack([-b * c * d / 6, a * c * d / 2, -a * b * d / 2, a * b * c / 6])
+        stencils.append((jnp.stack([first.astype(jnp.int32) + k for k in corners]), weights))
+    n_axes = max(jnp.ndim(measurement) for measurement in x)
 
-    def read(values: Array, trailing: tuple[None, ...] = ()) -> Array:
-        used = [
-            each if n > 1 else [(0, 1.0)] for each, n in zip(stencils, values.shape, strict=False)
-        ]
-        total = 0.0
-        for corner in product(*used):
-            index, weights = zip(*corner, strict=True)
-            weight = weights[0] * weights[-1] if len(weights) > 1 else weights[0]
-            taken = values.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
-            total += taken * weight[(..., *trailing)]
-        return total
+    def read(values: Array) -> Array:
+        own_rows = values.ndim > len(x)
+        index, used = np.arange(len(values)) if own_rows else 0, []
+        for (places, weights), length in zip(stencils, values.shape[own_rows:], strict=True):
+            if length > 1:
+                padded = jnp.expand_dims(places, range(1, 1 + n_axes + 1 - places.ndim))
+                index = index * length + jnp.expand_dims(padded, range(1, 1 + len(used)))
+                used.append(weights)
+        taken = values.ravel().at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
+        for weights in reversed(used):
+            taken = sum(part * weight for part, weight in zip(taken, weights, strict=True))
+        return taken
 
-    fields = [read(values) for values in table.fields]
-    if moving:
-        change = _change(senses, p)
-        fields = [
-            field + (read(slopes, (None,)) * change).sum(axis=-1)
-            for field, slopes in zip(fields, table.slopes, strict=True)
-        ]
-    return Fields(*fields).percept(x, p)
+    return Fields(*map(read, fields)).percept(x, p)
 
 
 def judged(senses: Senses, table: Table, gates: Conditions, row: Row) -> Array:
@@ -144,18 +153,29 @@ def judged(senses: Senses, table: Table, gates: Conditions, row: Row) -> Array:
     names = list(dict.fromkeys(["p_common", *own]))
     common = jax.lax.stop_gradient(jax.tree.map(lambda value: jnp.ravel(value)[0], dict(row.p)))
 
-    def passing(change: Array) -> tuple[Array, Array]:
+    def passing(change: Array) -> Array:
         p = common | {name: common[name] + change[k] for k, name in enumerate(names)}
-        log_ratio = table.fields.log_ratio + table.slopes.log_ratio @ change[len(names) :]
+        log_ratio = table.fields.log_ratio + jnp.tensordot(
+            change[len(names) :], table.slopes.log_ratio, 1
+        )
         percept = table.fields._replace(log_ratio=log_ratio).percept([x[0][:, None], x[1]], p)
-        return (gate_chances(percept, gates, p, partial(blur_on_grid, percept)),) * 2
+        return gate_chances(percept, gates, p, partial(blur_on_grid, percept))
 
     moved = [row.p[name] - jax.lax.stop_gradient(row.p[name]) + 0 * row.reach for name in names]
     change = jnp.hstack([jnp.stack(moved, axis=-1), _change(senses, row.p)])
-    slopes, chances = jax.jacfwd(passing, has_aux=True)(jnp.zeros(change.shape[1]))
+    chances, slopes = _with_slopes(passing, change.shape[1])
     first, second = jax.lax.stop_gradient(weights)
-    by_parameter = (jnp.tensordot(first, slopes, (0, 0)) * second.T[..., None]).sum(axis=1)
+    by_parameter = (first * (slopes @ second)).sum(axis=1).T
     return (weights[0] * (chances @ weights[1])).sum(axis=0) + (by_parameter * change).sum(axis=1)
+
+
+def _with_slopes(function: Callable[[Array], Any], n: int) -> tuple[Any, Any]:
+    """A function of `n` changes where they are 0, and its derivatives along a first axis."""
+
+    def along(direction: Array) -> tuple[Any, Any]:
+        return jax.jvp(function, (jnp.zeros(n),), (direction,))
+
+    return jax.vmap(along, out_axes=(None, 0))(jnp.eye(n))
 
 
 def _moved(senses: Senses, p: Values, change: Array) -> Values:

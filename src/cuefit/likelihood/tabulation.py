@@ -25,6 +25,11 @@ class Tabulation:
     def coarsen(self) -> None:
         self._level, self._reach = 0, 7.0
 
+    @property
+    def growth(self) -> float:
+        """How many times as large the tables are as the coarsest."""
+        return (SIZES[self._level] / SIZES[0]) ** 2
+
     def maker(self, question: Question, trial: np.ndarray) -> Callable[[np.ndarray], Table]:
         """From a vector to the table for all trials whose parameters are those of this one."""
         senses, binding = question.senses, self._binding

@@ -49,7 +49,7 @@ SIGMA = Parameter("sigma", 0.25, (0.004, 20.0), unit="length", scope="cue")
 SIGMA_MOTOR = Parameter(
     "sigma_motor", 0.04, (0.001, 2.0), "nonnegative", "length", "dimension", default=0.0
 )
-PRIOR_MEAN = Parameter("prior_mean", 0.0, (-10.0, 10.0), "real", "position", "dimension", 0.0)
+PRIOR_MEAN = Parameter("prior_mean", 0.0, (-3.0, 3.0), "real", "position", "dimension", 0.0)
 SIGMA_PRIOR = Parameter("sigma_prior", 1.2, (0.004, 50.0), unit="length", scope="dimension")
 LAPSE = Parameter("lapse", 0.02, (0.0, 0.5), "probability", default=0.0)
 
