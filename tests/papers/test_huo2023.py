@@ -1,12 +1,14 @@
 """The whole command, on simulated participants."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from cuefit.cli import main
 from cuefit.errors import CuefitError
-from cuefit.papers.huo2023.fitting import fit_assumption
+from cuefit.papers.huo2023.fitting import CAUSAL, OTHERS, Fitted, fit_models
 from cuefit.papers.huo2023.population import TABLE_1_MEANS, simulated_participants
 from cuefit.papers.huo2023.reproduce import reproduce
 
@@ -59,10 +61,35 @@ def test_a_level_without_a_unisensory_trial_is_named():
         reproduce(table[~lacking])
 
 
+@cache
+def causal_fits(assumption, seed):
+    trials = simulated_participants(20, seed, biased=assumption == "biased")
+    return trials, fit_models(trials, CAUSAL, assumption, flat_prior=False, lapses=False)
+
+
+TOO_FEW_TRIALS = pytest.mark.xfail(
+    strict=True,
+    reason="At the paper's biases, 150 trials gain less over segregation with a fitted prior "
+    "than BIC charges for p_common.",
+)
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("assumption", ["unbiased", "biased"])
-def test_the_causal_family_wins_in_nine_seeds_of_ten(assumption):
-    groups = (simulated_participants(20, seed, biased=assumption == "biased") for seed in range(10))
-    exceedances = np.array([fit_assumption(each, assumption).family_exceedance for each in groups])
-    print(assumption, exceedances.round(4))
-    assert (exceedances > 0.95).sum() >= 9
+@pytest.mark.parametrize(
+    ("assumption", "flat_prior"),
+    [
+        ("unbiased", False),
+        ("unbiased", True),
+        ("biased", True),
+        pytest.param("biased", False, marks=TOO_FEW_TRIALS),
+    ],
+)
+def test_the_causal_family_wins_in_nine_seeds_of_ten(assumption, flat_prior):
+    exceedances = []
+    for seed in range(10):
+        trials, causal = causal_fits(assumption, seed)
+        fits = pd.concat([causal, fit_models(trials, OTHERS, assumption, flat_prior, lapses=False)])
+        exceedances.append(Fitted(assumption, fits).family_exceedance)
+        mean = fits.groupby("model").log_likelihood.mean()
+        print(assumption, flat_prior, seed, exceedances[-1], mean["BCI-MA"] - mean["FS"])
+    assert sum(each > 0.95 for each in exceedances) >= 9

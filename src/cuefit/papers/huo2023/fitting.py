@@ -77,14 +77,20 @@ def fit_assumption(
     With `flat_prior`, the four models that infer no cause have no prior, as in Eqs. 13-16;
     otherwise they fit one, as in the tables. The paper has no `lapses`, and no motor noise.
     """
+    causal = fit_models(trials, CAUSAL, assumption, False, lapses)
+    others = fit_models(trials, OTHERS, assumption, flat_prior, lapses)
+    return Fitted(assumption, pd.concat([causal, others], ignore_index=True))
+
+
+def fit_models(
+    trials: Trials, models: dict[str, str], assumption: str, flat_prior: bool, lapses: bool
+) -> pd.DataFrame:
+    """Some of the seven, with R² against each width of the null."""
     fix = {"sigma_motor": 0.0} | ({} if lapses else {"lapse": 0.0})
-    no_prior = {"sigma_prior": np.inf, "prior_mean": 0.0} if flat_prior else {}
-    suffix, tables = ASSUMPTIONS[assumption], []
-    for models, fixed in ((CAUSAL, fix), (OTHERS, fix | no_prior)):
-        names = {model + suffix: short for model, short in models.items()}
-        options = FitOptions(fix=fixed, score="bisensory")
-        tables.append(fit_table(trials, names, ["subject"], options))
-    fits = pd.concat(tables, ignore_index=True)
+    if flat_prior:
+        fix |= {"sigma_prior": np.inf, "prior_mean": 0.0}
+    names = {model + ASSUMPTIONS[assumption]: short for model, short in models.items()}
+    fits = fit_table(trials, names, ["subject"], FitOptions(fix=fix, score="bisensory"))
     for width in NULL_WIDTHS:
         fits[f"r_squared_{width}"] = r_squared(fits["log_likelihood"], fits["n_trials"], width)
-    return Fitted(assumption, fits)
+    return fits

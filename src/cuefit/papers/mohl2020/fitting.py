@@ -12,12 +12,13 @@ from cuefit.trials import Trials
 
 TARGETS = ["stim_auditory", "stim_visual"]
 EDGES = np.r_[GRID - 0.5, GRID[-1] + 0.5]
-_STRATEGIES = {"averaging": "MA", "selection": "MS", "matching": "PM", "stochastic": "PF"}
+_STRATEGIES = {"selection": "MS", "matching": "PM", "stochastic": "PF"}
 # What each of the paper's tasks scores, and its models. On unity alone the strategies coincide.
+# True averaging is not among the paper's models, and is costly, so only the joint fit adds it.
 _TASKS = {
     "unity": ("unity", {"selection": "Bay", "stochastic": "PF"}),
     "localization": ("locations", _STRATEGIES),
-    "joint": ("all", _STRATEGIES),
+    "joint": ("all", {"averaging": "MA"} | _STRATEGIES),
 }
 _KEYS = ["method", "species", "subject", "session", "task", "model"]
 _SIMULATED_PER_CONDITION = 2000

@@ -20,10 +20,12 @@ _WHY_THEY_DIFFER = [
     "stops early.",
     "cuefit: one normalised likelihood for a trial's count and locations, with motor noise, lapses "
     "and the unisensory trials. The paper's MA mixes distributions, which is probability matching, "
-    "so Table 1 gives cuefit's matching (PM), with its unity_lapse as the lapse. The paper's MS "
+    "so Table 1 gives cuefit's matching (PM), with its unity_lapse as the lapse, and "
+    "its true averaging (MA) is in the joint fit alone. The paper's MS "
     "has a total mass of up to 1.125, which favours it, and its joint fit counts each trial's "
     "number of saccades twice.",
 ]
+_FLAT_PRIOR = 100
 _HEADLINES = {
     "unisensory_accuracy": "Unisensory accuracy (°), mean ± SE across subjects",
     "table1": "Table 1. Parameters of the joint fit, mean ± SE across subjects",
@@ -48,7 +50,8 @@ def reproduce(
     fits = pd.concat([published, own], ignore_index=True)
     table_1, comparison = tables.table_1(fits), tables.model_comparison(fits)
     exceedance = tables.protected_exceedance(comparison)
-    predicted = fitting.predictions(trials, tables.illustrated(fits))
+    shown = tables.illustrated(fits)
+    predicted = fitting.predictions(trials, shown)
     results = {
         "unisensory_accuracy": tables.unisensory_accuracy(trials),
         "table1": table_1,
@@ -60,6 +63,12 @@ def reproduce(
         "trials": trials.table,
     }
     notes = [_contents(trials.table), *trials.notes, *_WHY_THEY_DIFFER]
+    flat = shown.loc[shown["sigma_prior"] > _FLAT_PRIOR, "subject"].unique()
+    if len(flat):
+        notes.append(
+            f"For {', '.join(flat)} a fitted prior is wider than {_FLAT_PRIOR}°. Such a prior is "
+            "flat over the targets: its width is not identified, and inflates Table 1's mean."
+        )
     if unconverged := int((~own["converged"]).sum()):
         notes.append(f"{unconverged} of cuefit's {len(own)} fits did not converge: see fits.csv.")
     if saccades:
