@@ -9,6 +9,7 @@ from cuefit.trials import ResponseFormat
 ABSENT = "absent"
 # Values that differ by less than this share of their span are one class.
 _CLOSE = 0.01
+_COMMON = 0.2
 
 
 class Classes(NamedTuple):
@@ -26,7 +27,7 @@ def classes(values: np.ndarray, most: int, bins: int) -> Classes:
     # Classes begin after each gap. In a dense cloud, one such class would span too much.
     starts = distinct[1:][np.diff(distinct) > _CLOSE * np.ptp(distinct if known.size else [0])]
     if len(starts) >= most or len(distinct) > 4 * most:
-        starts = np.quantile(known, np.arange(1, bins) / bins, method="higher")
+        starts = _quantile_starts(known, bins)
     distinct, code = np.unique(np.searchsorted(starts, known, "right"), return_inverse=True)
     members = [known[code == number] for number in range(len(distinct))]
     centres = [each.mean() for each in members]
@@ -59,6 +60,20 @@ def report_edges(values: np.ndarray, form: ResponseFormat, bins: int) -> np.ndar
 def number(value: float) -> str:
     """Three significant digits, without an exponent for everyday sizes."""
     return f"{float(f'{value:.3g}') + 0.0:g}".replace("-", "−", 1 if value < 0 else 0)
+
+
+def _quantile_starts(values: np.ndarray, bins: int) -> np.ndarray:
+    """Where each bin but the first begins. A value that is very common, often 0, stands alone."""
+    distinct, counts = np.unique(values, return_counts=True)
+    common = distinct[counts.argmax()]
+    if counts.max() < _COMMON * len(values):
+        return np.quantile(values, np.arange(1, bins) / bins, method="higher")
+    starts = [common]
+    for side in (values[values < common], values[values > common]):
+        if side.size:
+            share = max(1, round((bins - 1) * side.size / (len(values) - counts.max())))
+            starts += np.quantile(side, np.arange(share) / share, method="higher").tolist()
+    return np.sort(starts)
 
 
 def _span(low: float, high: float) -> str:

@@ -56,7 +56,9 @@ class Predictions:
         """Simulate each set of rows under each model."""
         from cuefit.observer import simulate
 
-        repeats = int(np.clip(N_SIMULATED // len(trials), 1 + 3 * (len(trials) < 100_000), 400))
+        # A large study has more panels to fill, so it keeps its repeats while they are cheap.
+        least = np.clip(5 * N_SIMULATED // len(trials), 1, 10)
+        repeats = int(np.clip(N_SIMULATED // len(trials), least, 400))
         observed = _responses(trials)
         shape = (repeats, *observed.shape)
         responses = {DATA: observed[None]} if trials.has_responses else {}
@@ -199,7 +201,7 @@ class Predictions:
         """Each source's mean `y` in classes of `x`, with its standard error for `n` trials."""
         measured = {source: measure(each) for source, each in self.responses.items()}
         used = np.isfinite(x) & np.isfinite(next(iter(measured.values()))[0])
-        code, centres, _ = classes(x[used], most=21, bins=13)
+        code, centres, _ = classes(x[used], most=21, bins=int(np.clip(used.sum() // 40, 5, 13)))
         n = np.bincount(code)
         rows = []
         for source, values in measured.items():

@@ -25,15 +25,15 @@ from cuefit.plots.style import (
     model_colours,
     name_axes,
     plain,
-    short_names,
     width_of,
 )
 from cuefit.study import Result
-from cuefit.study.findings import scale_of
+from cuefit.study.findings import scale_of, short_names
 from cuefit.study.prediction import ranked_models
 from cuefit.trials import label
+from cuefit.trials.table import SUBJECT
 
-MOST_MODELS, MOST_NAMED = 20, 30
+MOST_MODELS, MOST_NAMED, FEW_FITS = 20, 28, 8
 MARKERS = "os^DvP<>X*"
 
 
@@ -71,14 +71,14 @@ def plot_attributions(result: Result, ax: Target = None) -> Axes:
     """Each subject's probability of each model, from white at 0 to the model's colour at 1."""
     table = result.group.attributions
     names = _names([name if isinstance(name, tuple) else (name,) for name in table.index])
-    width = float(np.clip(0.2 * len(table), 2.4, 5.0))
+    width = float(np.clip(0.2 * len(table), 2.4, 5.6))
     ax, models = _rows_of_models(result, ax, width, Margins(bottom=_room_for(names)))
     chances = table[models].to_numpy().T
     if not names:
         chances = chances[:, np.lexsort([-chances.max(axis=0), chances.argmax(axis=0)])]
     colours = np.array([to_rgb(model_colours(result.settings.models)[model]) for model in models])
     ax.imshow(1 - chances[..., None] * (1 - colours[:, None]), aspect="auto", interpolation="none")
-    _name_fits(ax, names, len(table), "subject", "their best model")
+    _name_fits(ax, names, np.arange(len(table)), len(table), "subject", "their best model")
     ax.set_ylabel("model", fontsize=FONT)
     return ax
 
@@ -100,12 +100,25 @@ def plot_parameter(
         raise unknown(f"parameter of {model}", parameter, base.unique())
     table = table[base == parameter]
     fit, keys = pd.factorize(pd.Series([tuple(row) for row in table[result.by].to_numpy()]))
-    names = _names(list(keys))
+    names, places, unit = (
+        _names(list(keys)),
+        np.arange(len(keys), dtype=float),
+        ", ".join(result.by),
+    )
+    subjects = result.fits.loc[result.fits["model"] == model].get(SUBJECT)
+    if subjects is not None and 1 < subjects.nunique() < len(keys) and len(keys) > FEW_FITS:
+        # Naming every recording would crowd the axis, so each subject's stand together.
+        owner, owners = pd.factorize(subjects, use_na_sentinel=False)
+        order = np.argsort(np.argsort(owner, kind="stable"))
+        names, unit = _names([(name,) for name in owners]), f"{unit}, by subject"
+        fit, places = order[fit], np.bincount(owner, order) / np.bincount(owner)
+        names = names if len(keys) <= MOST_NAMED * np.bincount(owner).min() else []
     if not names:
+        unit = ", ".join(result.by)
         fit = table["estimate"].groupby(fit).mean().rank(method="first").to_numpy(int)[fit] - 1
     level, levels = pd.factorize(table["parameter"].str.partition("[")[2].str.removesuffix("]"))
     labels = [plain(each, 40) for each in levels] if 1 < len(levels) <= len(MARKERS) else []
-    width = 2.3 if len(keys) * len(levels) <= 14 else 3.7
+    width = 2.3 if len(keys) * len(levels) <= 14 else 3.3
     columns, room = legend_shape(labels, width)
     ax = axes_in(ax, width, 1.7, Margins(bottom=_room_for(names), top=room))
 
@@ -130,7 +143,7 @@ def plot_parameter(
     if drawn:
         add_legend(ax, drawn, columns)
     _scale_to(ax, estimate, lower, upper)
-    _name_fits(ax, names, len(keys), plain(", ".join(result.by), 24) or "fit", "estimate")
+    _name_fits(ax, names, places, len(keys), plain(unit, 32) or "fit", "estimate")
     ax.set_ylabel(plain(parameter, 28), fontsize=FONT)
     return ax
 
@@ -161,8 +174,11 @@ def _room_for(names: Sequence[str]) -> float:
     return 0.55 if _upright(names) else 0.4 + 0.85 * width_of(names)
 
 
-def _name_fits(ax: Axes, names: Sequence[str], count: int, unit: str, order: str) -> None:
-    ax.set_xticks(range(len(names)), names, rotation=0 if _upright(names) else 90, size=FONT - 2)
+def _name_fits(
+    ax: Axes, names: Sequence[str], places: np.ndarray, count: int, unit: str, order: str
+) -> None:
+    rotation = 0 if _upright(names) else 90
+    ax.set_xticks(places[: len(names)], names, rotation=rotation, size=FONT - 2)
     ax.set_xlim(-0.5, count - 0.5)
     ax.set_xlabel(unit if names else f"{unit} ({count}, in order of {order})", fontsize=FONT)
 
@@ -172,7 +188,7 @@ def _scale_to(ax: Axes, estimate: np.ndarray, lower: np.ndarray, upper: np.ndarr
     finite = estimate[np.isfinite(estimate)]
     if not finite.size:
         return
-    logarithmic = finite.min() > 0 and finite.max() > max(1.0, 30 * finite.min())
+    logarithmic = finite.min() > 0 and finite.max() > max(5.0, 15 * finite.min())
     if logarithmic:
         ax.set_yscale("log")
         ax.yaxis.set_major_locator(LogLocator(numticks=6))

@@ -8,7 +8,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from cuefit.analysis.predictions import DATA, Predictions
-from cuefit.plots.style import DASHES, INK, model_colours, plain, short_names
+from cuefit.plots.style import DASHES, INK, model_colours, plain
+from cuefit.study.findings import short_names
 
 
 def legend_labels(predictions: Predictions, table: pd.DataFrame) -> dict[str, str]:

@@ -52,13 +52,6 @@ def model_colours(models: Iterable[str]) -> dict[str, str]:
     return {model: colours.get(model) or next(spare) for model in models}
 
 
-def short_names(models: Iterable[str]) -> dict[str, str]:
-    """The names without the parts that all of these models have."""
-    parts = {model: model.split("+") for model in models}
-    shared = set.intersection(*(set(each[1:]) for each in parts.values()))
-    return {model: "+".join(p for p in each if p not in shared) for model, each in parts.items()}
-
-
 def plain(text: str, longest: int = 60) -> str:
     """A user's text as a label: on one line, of bounded length, and never read as mathematics."""
     text = printable(" ".join(text.split()))

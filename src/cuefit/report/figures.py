@@ -3,6 +3,7 @@
 import re
 import threading
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from io import BytesIO
@@ -36,25 +37,33 @@ class Drawing(NamedTuple):
 def drawings_of_fits(result: Result, model: str) -> Iterator[Drawing]:
     """The comparison, and each free parameter of `model` across fits."""
     if len(result.comparison) > 1:
-        yield _drawn("comparison", "", partial(plots.plot_comparison, result))
+        yield drawn("comparison", "", partial(plots.plot_comparison, result))
         if len(result.evidence.by_subject) > 1:
-            yield _drawn("attributions", "", partial(plots.plot_attributions, result))
+            yield drawn("attributions", "", partial(plots.plot_attributions, result))
     table = result.parameters[result.parameters["model"] == model]
     if not table["parameter"].is_unique:
         free = table.loc[~table["status"].isin(["fixed", "tied"]), "parameter"]
         for name in dict.fromkeys(name.partition("[")[0] for name in free):
-            yield _drawn("parameter", name, partial(plots.plot_parameter, result, name, model))
+            yield drawn("parameter", name, partial(plots.plot_parameter, result, name, model))
 
 
 def drawings_of_predictions(predictions: Predictions, splits: list[str]) -> Iterator[Drawing]:
     """Every figure of predictions that these trials can fill."""
+    by_quantity = defaultdict(list)
     for title, part in _by_level(predictions, splits):
-        yield from drawings_of_curves(part, title)
+        for drawing in drawings_of_curves(part, title):
+            [ax] = drawing.figure.axes
+            by_quantity[ax.get_xlabel(), ax.get_ylabel()].append(drawing)
+    for levels in by_quantity.values():
+        limits = [end for each in levels for end in each.figure.axes[0].get_ylim()]
+        for drawing in levels:
+            drawing.figure.axes[0].set_ylim(min(limits), max(limits))
+            yield drawing
     for panel in predictions.panels:
         yield drawing_of_panel(predictions, panel)
     for pair in predictions.pairs:
         if not predictions.joint(pair).empty:
-            yield _drawn("joint", ", ".join(pair), partial(plots.plot_joint, predictions, pair))
+            yield drawn("joint", ", ".join(pair), partial(plots.plot_joint, predictions, pair))
 
 
 def drawings_of_curves(predictions: Predictions, title: str = "") -> Iterator[Drawing]:
@@ -62,18 +71,18 @@ def drawings_of_curves(predictions: Predictions, title: str = "") -> Iterator[Dr
     for panel in predictions.panels:
         if panel.other and not predictions.bias(panel).empty:
             named = ", ".join(filter(None, [panel.cue, title]))
-            yield _drawn("bias", named, partial(plots.plot_bias, predictions, panel))
+            yield drawn("bias", named, partial(plots.plot_bias, predictions, panel))
     for pair in predictions.pairs:
         for kind, plot in (("unity", plots.plot_unity), ("ratings", plots.plot_ratings)):
             if not predictions.unity(pair, rating=kind == "ratings").empty:
-                yield _drawn(kind, title, partial(plot, predictions, pair))
+                yield drawn(kind, title, partial(plot, predictions, pair))
 
 
 def drawing_of_panel(predictions: Predictions, panel: Panel) -> Drawing:
     """The responses in each condition: psychometric curves, or else histograms."""
     if panel.form.kind == "left-right":
-        return _drawn("choices", panel.cue, partial(plots.plot_choices, predictions, panel))
-    return _drawn("distributions", panel.cue, partial(plots.plot_distributions, predictions, panel))
+        return drawn("choices", panel.cue, partial(plots.plot_choices, predictions, panel))
+    return drawn("distributions", panel.cue, partial(plots.plot_distributions, predictions, panel))
 
 
 def as_svg(figure: Figure) -> str:
@@ -87,7 +96,8 @@ def as_svg(figure: Figure) -> str:
     return image.getvalue().decode()
 
 
-def _drawn(kind: str, title: str, plot: Callable[..., object]) -> Drawing:
+def drawn(kind: str, title: str, plot: Callable[..., object]) -> Drawing:
+    """What `plot` draws on a figure of its own."""
     figure = Figure()
     plot(ax=figure)
     return Drawing(kind, title, figure)

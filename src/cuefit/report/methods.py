@@ -1,5 +1,7 @@
 """A methods paragraph, written from the settings that were applied."""
 
+from collections.abc import Iterable
+
 from cuefit.study import Result
 from cuefit.study.findings import listing
 from cuefit.trials.table import SUBJECT
@@ -31,6 +33,30 @@ STRATEGIES = {
     "stochastic": "fusion on a fixed share of trials, whatever was measured",
     "fusion": "the fused estimate on every trial",
     "segregation": "the segregated estimates on every trial",
+}
+PARTS = {
+    "linear_noise": "noise that grew linearly with eccentricity",
+    "cosine_noise": "noise that grew with eccentricity by the law of Acerbi et al., 2018",
+    "plateau_noise": "noise that grew with eccentricity up to a plateau",
+    "power_noise": "noise that grew as a power of eccentricity",
+    "two_gaussian_prior": "a prior that mixed two Gaussians",
+    "laplace_prior": "a prior that mixed a Gaussian and a Laplace density",
+    "uniform_prior": "a uniform prior",
+    "stimulus_prior": "a prior on the experiment's own stimuli",
+    "pair_prior": "a prior on the experiment's own pairs of stimuli",
+    "gain": "a gain on the stimulus",
+    "measurement_gain": "a gain on the measurement",
+    "offset": "a constant shift of the measurement",
+    "bisensory_noise": "noise that changed when another cue was present",
+    "biased": "measurements centred on the subject's mean unisensory reports",
+    "sampled": "reports drawn from the posterior",
+    "posterior_mass": "left-right answers that followed the side with more posterior mass",
+    "unity_threshold": "a free threshold for reporting one cause",
+    "unity_matching": "unity reports drawn from the posterior",
+    "ratings": "ratings by ordered thresholds on the log odds of one cause",
+    "separate_motor": "a motor noise for each cue",
+    "separate_lapses": "a lapse rate for each report",
+    "all_or_none": "cues that all shared one cause or had one each",
 }
 REPORTS = {
     "continuous": "A continuous report was the estimate plus Gaussian motor noise",
@@ -71,7 +97,7 @@ def _data(result: Result) -> list[str]:
         f"{version} to {len(trials):,} trials{of}, {apart}."
     ]
     if len(result.left_out):
-        sentences.append(f"Rows of the data that were left out numbered {len(result.left_out):,}.")
+        sentences.append(f"Of the rows in the data, {len(result.left_out):,} had been left out.")
     return sentences
 
 
@@ -90,12 +116,15 @@ def _models(result: Result) -> list[str]:
         f"{listing(strategies, 99)}.",
     ]
     if shared:
-        sentences.append(f"All models departed from that observer by {listing(shared, 99)}.")
+        sentences.append(f"All models departed from that observer in having {_parts(shared)}.")
     if varied:
-        sentences.append(
-            f"The {len(models)} models also differed in having {listing(list(varied), 99)}."
-        )
+        sentences.append(f"The {len(models)} models differed in whether they had {_parts(varied)}.")
     return sentences
+
+
+def _parts(names: Iterable[str]) -> str:
+    tags = {name: name.partition("(")[0] for name in names}
+    return listing([f"{PARTS[t]} [{n}]" if t in PARTS else n for n, t in tags.items()], 99)
 
 
 def _strategy(name: str) -> str:

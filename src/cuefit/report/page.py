@@ -5,11 +5,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
-from importlib.resources import files
 from pathlib import Path
 
 import pandas as pd
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cuefit.analysis.predictions import DATA, Predictions
 from cuefit.errors import CuefitError
@@ -19,10 +18,18 @@ from cuefit.plots import save_figure
 from cuefit.report import tables
 from cuefit.report.figures import Drawing, as_svg, drawings_of_fits, drawings_of_predictions
 from cuefit.report.methods import methods
+from cuefit.report.sequels import Section, sections_in
 from cuefit.study import Result
 from cuefit.study.findings import cautions, findings
 from cuefit.study.prediction import predict, ranked_models
 
+TEMPLATES = Environment(
+    loader=PackageLoader("cuefit.report", "."),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    optimized=False,  # Optimising the template takes longer than rendering it.
+)
 GENERATOR = '<meta name="generator" content="cuefit">'
 MOST_MODELS_IN_FULL = 8
 FAR_OFF = 3.0
@@ -37,7 +44,7 @@ class Report:
     """
 
     result: Result
-    folder: Path | None = None
+    folder: str | Path | None = None
 
     def __repr__(self) -> str:
         return f"<Report of {', '.join(self.result.settings.models)}>"
@@ -53,7 +60,7 @@ class Report:
         if isinstance(self._predictions, Predictions):
             splits = list(self.result.settings.split.values())
             found += drawings_of_predictions(self._predictions, splits)
-        return found
+        return found + [drawing for section in self._sections for drawing in section.drawings]
 
     @cached_property
     def html(self) -> str:
@@ -65,15 +72,15 @@ class Report:
             figures[drawing.kind].append((drawing.title, image))
         several = not result.parameters.set_index(["model", "parameter"]).index.is_unique
         in_full = tables.parameters_by_fit if several else tables.parameter_summary
-        environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-        template = files("cuefit.report").joinpath("report.html.jinja").read_text("utf-8")
-        return environment.from_string(template).render(
+        return TEMPLATES.get_template("report.html.jinja").render(
             result=result,
             best=ranked[0],
             subjects=len(result.evidence.by_subject),
             several=several,
             findings=findings(result),
-            cautions=[*cautions(result), *self._misfit(ranked[0])],
+            cautions=[*cautions(result), *self._misfit(ranked[0])]
+            + [caution for section in self._sections for caution in section.cautions],
+            sections=self._sections,
             comparison=tables.comparison_tables(result, ranked),
             summary=tables.parameter_summary(result, ranked[0]),
             in_full=[in_full(result, model) for model in ranked[not several : MOST_MODELS_IN_FULL]],
@@ -102,6 +109,11 @@ class Report:
             return predict(self.result)
         except CuefitError as error:
             return error
+
+    @cached_property
+    def _sections(self) -> list[Section]:
+        best = ranked_models(self.result)[0]
+        return sections_in(Path(self.folder), self.result, best) if self.folder else []
 
     def _misfit(self, model: str) -> list[str]:
         """The best of several models may still be a poor one."""

@@ -2,7 +2,9 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
+from scipy.special import bdtr
 
 from cuefit.analysis.binning import number
 from cuefit.study import Result
@@ -22,6 +24,7 @@ class Table(NamedTuple):
 
 def table_of(title: str, frame: pd.DataFrame, **formats: str) -> Table:
     """Numbers get three significant digits, unless their column is given a format."""
+    frame = frame.dropna(axis="columns", how="all") if len(frame) else frame
     header = [str(name).replace("_", " ").replace("bic", "BIC") for name in frame]
     shown = frame.head(MOST_ROWS)
     columns = [
@@ -69,17 +72,28 @@ def failed_checks(result: Result, model: str) -> Table | None:
 
 
 def parameter_summary(result: Result, model: str) -> Table:
-    """One fit's estimates with their intervals; or for many, the mean's interval and the spread."""
+    """One fit's estimates with their intervals; or for many, their median's interval and spread."""
     table = result.parameters[result.parameters["model"] == model]
     if table["parameter"].is_unique:
         return table_of(model, table.drop(columns=[*result.by, "model"]))
-    from scipy.special import stdtrit
-
     values = _by_subject(result, model).groupby("parameter", sort=False)["estimate"]
-    summary = values.agg(["median", "min", "max", "mean", "sem", "size"])
-    margin = summary.pop("sem") * stdtrit(summary["size"] - 1, 0.975)
-    summary = summary.assign(lower=summary["mean"] - margin, upper=summary["mean"] + margin)
-    return table_of(model, summary.assign(n=summary.pop("size")).reset_index())
+    summary = values.agg(
+        median="median",
+        lower=below_median,
+        upper=lambda each: -below_median(-each),
+        mean="mean",
+        sem="sem",
+        min="min",
+        max="max",
+        n="size",
+    )
+    return table_of(model, summary.reset_index())
+
+
+def below_median(values: pd.Series) -> float:
+    """The highest of the values that lies below the population's median with 97.5% confidence."""
+    rank = int((bdtr(np.arange(len(values)), len(values), 0.5) <= 0.025).sum())
+    return np.sort(values)[rank - 1] if rank else np.nan
 
 
 def parameters_by_fit(result: Result, model: str) -> Table:

@@ -1,7 +1,7 @@
 """The finding in plain sentences, as strong as the evidence, and all that undermines it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
@@ -13,17 +13,42 @@ from cuefit.trials import label
 # On the scale of BIC, after Kass and Raftery (1995).
 GRADES = ((10, "very strong"), (6, "strong"), (2, "moderate"))
 DECISIVE, SUGGESTIVE = 0.95, 0.75
+INFERRING = ("averaging", "selection", "matching", "criterion", "soft_criterion")
+INDIFFERENT = ("stochastic", "fusion", "segregation", "only_")
 FEW_SUBJECTS, MANY_LAPSES = 5, 0.15
 
 
 def findings(result: Result) -> list[str]:
     """What the comparison shows."""
+    return _briefly(result, _findings(result))
+
+
+def short_names(models: Iterable[str]) -> dict[str, str]:
+    """The names without the parts that all of these models have."""
+    parts = {model: model.split("+") for model in models}
+    shared = set.intersection(*(set(each[1:]) for each in parts.values()))
+    return {model: "+".join(p for p in each if p not in shared) for model, each in parts.items()}
+
+
+def _briefly(result: Result, sentences: list[str]) -> list[str]:
+    """A part that every model has is named once, at the end."""
+    names = short_names(result.settings.models)
+    first = result.settings.models[0]
+    if len(names) == 1 or names[first] == first:
+        return sentences
+    for name in sorted(names, key=len, reverse=True):
+        sentences = [sentence.replace(name, names[name]) for sentence in sentences]
+    shared = [part for part in first.split("+") if part not in names[first].split("+")]
+    return [*sentences, f"All models include {listing(shared)}."]
+
+
+def _findings(result: Result) -> list[str]:
     ranked = ranked_models(result)
     if len(ranked) == 1:
         return [f"Only {ranked[0]} was fitted, so nothing here shows that it is the right model."]
     if len(result.evidence.by_subject) == 1:
-        return _of_one_subject(result, ranked)
-    sentences = _of_a_group(result, ranked[0])
+        return _of_one_subject(result, ranked) + _of_inference(result)
+    sentences = _of_a_group(result, ranked[0]) + _of_inference(result)
     if result.families is not None:
         sentences.append(_of_families("families", result.families))
     if result.factors is not None:
@@ -113,6 +138,22 @@ def _of_a_group(result: Result, best: str) -> list[str]:
         f"{verdict} (protected exceedance probability {probability(protected)}).",
         f"Of the {subjects} subjects, the best fit is {listing(winners, 5)}.",
     ]
+
+
+def _of_inference(result: Result) -> list[str]:
+    """Often the strategy is in doubt while it is plain that the cues' distance matters."""
+    evidence = result.evidence.by_subject
+    inferring, indifferent = (
+        evidence.loc[:, evidence.columns.str.startswith(kind)] for kind in (INFERRING, INDIFFERENT)
+    )
+    if inferring.empty or indifferent.empty:
+        return []
+    lead = 2 * (inferring.max(axis="columns") - indifferent.max(axis="columns"))
+    whom = f" in {(lead > GRADES[1][0]).sum()} of the {len(lead)} subjects" if len(lead) > 1 else ""
+    claim = "that whether cues are fused depends on their disparity"
+    if not (lead > GRADES[1][0]).any():
+        return [f"There is no strong evidence {claim}."]
+    return [f"There is strong evidence{whom} {claim}."]
 
 
 def _of_families(what: str, table: pd.DataFrame) -> str:
