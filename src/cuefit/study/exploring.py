@@ -12,6 +12,8 @@ from cuefit.study.example_study import MODEL, POSITIONS, TRUE_PARAMETERS
 from cuefit.trials import Trials
 from cuefit.trials.design import factorial_design
 
+_LEADING = ("p_common", "criterion")
+
 
 class Adjustable(NamedTuple):
     """A parameter, a range in which it visibly matters, and where it begins."""
@@ -56,8 +58,14 @@ def adjustables(
         if parameter.name == "p_common":
             low, high = 0.01, 0.99
         if np.isfinite(value):
-            found[each.name] = Adjustable(each.name, min(low, value), max(high, value), value)
-    return sorted(found.values(), key=lambda each: (each.name != "p_common", "lapse" in each.name))
+            further = value if parameter.kind == "probability" else origin + 2 * (value - origin)
+            span = min(low, value, further if value < origin else low), max(high, further)
+            found[parameter.name not in _LEADING, parameter.scope != "cue", each.name] = (
+                *span,
+                value,
+            )
+    ordered = sorted(found, key=lambda key: ("lapse" in key[-1], key))
+    return [Adjustable(key[-1], *found[key]) for key in ordered]
 
 
 def explore(trials: Trials, models: Mapping[str, Mapping[str, float]]) -> Predictions:
