@@ -139,7 +139,7 @@ def _cells(table: pd.DataFrame, response: str) -> pd.Series:
 
 
 def _as_trials(table: pd.DataFrame, response: str) -> Trials:
-    options: dict = {"levels": LEVELS} if response == "levels" else {}
+    options: dict = {"absent": "none"} | ({"levels": LEVELS} if response == "levels" else {})
     if response in ("continuous", "one-or-two"):
         options["response_range"] = -SPAN, SPAN
     trials = read_trials(table, response=response, **options)

@@ -89,7 +89,8 @@ def _diagnosis(problem: Problem, top: Point, ends: np.ndarray) -> tuple[list[Sta
     # Along a direction in which no trial's likelihood changes, the information is zero.
     flat = np.diag(np.linalg.inv(top.information + 1e-7 * np.eye(len(space)))) > 1e4
     flat |= ends[:, 1] - ends[:, 0] > 0.98 * (space.high - space.low)
-    widest = np.isin(kinds, _PRIOR_WIDTHS) & (top.u > space.centre) & bounded
+    unlimited = np.fmax(top.u, ends[:, 1]) > np.maximum(space.high - 1e-6, space.centre)
+    widest = np.isin(kinds, _PRIOR_WIDTHS) & unlimited
     widest |= (kinds == "prior_mean") & bounded
     confounded = (kinds == "p_common") & widest.any() & problem.likelihood.binding.infers_cause
     notes = [
@@ -104,8 +105,8 @@ def _diagnosis(problem: Problem, top: Point, ends: np.ndarray) -> tuple[list[Sta
         )
     if confounded.any():
         notes.append(
-            "The data do not identify p_common: the prior is at its widest or farthest, where a "
-            "thinner prior and a lower p_common predict the same. Fix the prior to compare p_common."
+            "The data do not identify p_common: the prior may be at its widest or farthest, where a "
+            "thinner prior and a lower p_common predict the same. Fix the prior to compare it."
         )
     statuses = np.select([flat | confounded, bounded], ["unidentified", "at bound"], "free")
     return statuses.tolist(), notes

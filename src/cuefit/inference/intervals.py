@@ -67,7 +67,7 @@ def _end(
     u, gradient, model = top.u, top.gradient, curvature
     within = u, gradient, model
     for _ in range(30):
-        distance = min(wanted, limit, inside + _MAX_STRIDE)
+        distance = min(wanted, limit, inside + max(_MAX_STRIDE, inside))
         # The other coordinates follow as far as the local quadratic says.
         low, high = space.low.copy(), space.high.copy()
         low[place] = high[place] = top.u[place] + side * distance
@@ -75,7 +75,7 @@ def _end(
         u = u + shift
         u = u + best_step(model, gradient - model @ shift, low - u, high - u, 2 * _MAX_STRIDE)[0]
         start = problem.nearby(np.clip(u, low, high))
-        summit = climb(problem.nearby, start, low, high, 0.05, model, max_steps=12)
+        summit = climb(problem.nearby, start, low, high, 0.1, model, max_steps=12)
         if vigilant and summit.point.value > top.value + 0.005:
             raise Higher(summit.point)
         model = summit.curvature

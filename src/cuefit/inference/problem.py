@@ -1,9 +1,12 @@
 """One model on one set of trials, as a function of its free coordinates."""
 
+from collections.abc import Callable, Iterable
+from functools import partial
+
 import numpy as np
 
 from cuefit.errors import CuefitError
-from cuefit.inference.optimiser import Point, Summit, climb
+from cuefit.inference.optimiser import Point, Summit, best_step, climb
 from cuefit.inference.options import FitOptions
 from cuefit.inference.space import Space, fixed_values
 from cuefit.inference.starts import starting_points
@@ -113,26 +116,45 @@ class Problem:
 
     def maximise(self) -> Summit:
         """The best summit from all starts, with the integrals accurate there."""
-        space, options = self.space, self.options
-        summits: list[Summit] = []
-
-        def is_known(place: Summit) -> bool:
-            return any(_leads_to(place, summit) for summit in summits)
-
-        for u in starting_points(space, self.likelihood.trials, options.starts, options.seed):
-            start = self.nearby(u)
-            summit = climb(
-                self.nearby, start, space.low, space.high, SEARCH_TOLERANCE, None, is_known
-            )
-            if not is_known(summit):
-                summits.append(summit)
-        summits.sort(key=lambda summit: -summit.point.value)
+        starts = starting_points(
+            self.space, self.likelihood.trials, self.options.starts, self.options.seed
+        )
+        if sample := (self._sketch or self.likelihood).sample():
+            rough = self._search(partial(self._point, sample), starts, 0.2)
+            starts = np.array([each.point.u for each in rough])
+        summits = self._search(self.nearby, starts, SEARCH_TOLERANCE)
         best = self.polish(summits[0].point.u)
         bar = min(best.point.value, summits[0].point.value) - _WORTH_POLISHING
         for summit in summits[1:]:
-            if summit.point.value > bar:
+            if summit.point.value > bar and self._may_surpass(summit, best):
                 best = max(best, self.polish(summit.point.u), key=lambda each: each.point.value)
         return best
+
+    def _may_surpass(self, rival: Summit, best: Summit) -> bool:
+        """Whether a summit of the coarse rules could be the higher one under the accurate rules."""
+        point = self.evaluate(rival.point.u)
+        room = self.space.low - point.u, self.space.high - point.u
+        gain = best_step(rival.curvature, point.gradient, *room, 1.0)[1]
+        return point.value + 3 * gain + 0.1 > best.point.value
+
+    def _search(
+        self,
+        evaluate: Callable[[np.ndarray], Point],
+        starts: Iterable[np.ndarray],
+        tolerance: float,
+    ) -> list[Summit]:
+        """The distinct summits that these starts lead to, the highest first."""
+        summits: list[Summit] = []
+
+        def is_known(place: Summit) -> bool:
+            return any(_leads_to(place, summit, tolerance) for summit in summits)
+
+        bounds = self.space.low, self.space.high
+        for u in starts:
+            summit = climb(evaluate, evaluate(u), *bounds, tolerance, is_known=is_known)
+            if not is_known(summit):
+                summits.append(summit)
+        return sorted(summits, key=lambda summit: -summit.point.value)
 
     def polish(self, u: np.ndarray) -> Summit:
         """Climb from near a summit, refining the integrals until they are accurate at its top."""
@@ -151,10 +173,10 @@ class Problem:
                 return summit
 
 
-def _leads_to(place: Summit, summit: Summit) -> bool:
+def _leads_to(place: Summit, summit: Summit, tolerance: float) -> bool:
     """Whether the next step from `place` aims at this summit, and at its height."""
     miss = place.point.u + place.step - summit.point.u - summit.step
     excess = place.point.value + place.gain - summit.point.value - summit.gain
-    lower = place.point.value < summit.point.value + SEARCH_TOLERANCE
+    lower = place.point.value < summit.point.value + tolerance
     close = miss @ summit.curvature @ miss < 2 and place.gain < 10
-    return bool(lower and close and abs(excess) < 0.3 * place.gain + 5 * SEARCH_TOLERANCE)
+    return bool(lower and close and abs(excess) < 0.3 * place.gain + 5 * tolerance)

@@ -1,7 +1,7 @@
 """The outcome of one fit, as plain values."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 Status = Literal["free", "fixed", "tied", "at bound", "unidentified"]
@@ -54,4 +54,4 @@ class Fit:
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Fit":
         parameters = tuple(Estimate(**each) for each in stored["parameters"])
-        return cls(**stored | {"parameters": parameters, "notes": tuple(stored["notes"])})
+        return replace(cls(**stored), parameters=parameters, notes=tuple(stored["notes"]))

@@ -37,7 +37,7 @@ class Block:
     ) -> None:
         self.task, self.places, self.data, self.table = task, places, data, table
         self.n_rows = data.shape[1]
-        self._kernel, self.rule, self._is_exact = compiled_task(task)
+        self._kernel, self.rule, self.is_numerical = compiled_task(task)
         self.coarsen()
 
     def coarsen(self) -> None:
@@ -62,7 +62,7 @@ class Block:
         """
         errors, changed = np.zeros(self.n_rows), False
         log_width *= sum(not form.discrete for form in self.task.forms)
-        rows = np.arange(0 if self._is_exact else self.n_rows)
+        rows = np.arange(self.n_rows if self.rule.axes or self.is_numerical else 0)
         while len(rows):
             levels, reach = self.levels[:, rows], self.reach[rows]
             value = self._run(vector, self._planned(rows, levels))[0]

@@ -65,7 +65,7 @@ def method_for(task: Task, term: Outcome) -> Method:
 
 @cache
 def compiled_task(task: Task) -> tuple[Callable[..., np.ndarray], Rule, bool]:
-    """The task's kernel, its quadrature rule, and whether it needs no refining."""
+    """The task's kernel, its quadrature rule, and whether reports enter it numerically."""
     methods = {method_for(task, term) for term in task.terms}
     axes = tuple(sorted({axis for term in task.terms for axis in _axes_of(task, term)}))
     # The edges of a second discrete report are smoothed, which the coarsest rule can misjudge.
@@ -77,8 +77,8 @@ def compiled_task(task: Task) -> tuple[Callable[..., np.ndarray], Rule, bool]:
         rule, batch = GridRule(axes, sum(cue > 0 for cue, _ in task.senses.layout)), 32
     if Method.SLICES in methods and not task.senses.gaussian and len(task.senses.layout) == 2:
         batch = 8  # Each row has a copy of the table.
-    is_exact = not axes and Method.SLICES not in methods
-    return row_kernel(task, partial(_kernel, task), batch), rule, is_exact
+    is_numerical = bool(methods & {Method.SLICES, Method.CLOUD})
+    return row_kernel(task, partial(_kernel, task), batch), rule, is_numerical
 
 
 def _axes_of(task: Task, term: Outcome) -> tuple[int, ...]:

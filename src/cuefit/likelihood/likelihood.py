@@ -1,7 +1,7 @@
 """The likelihood of a table of trials under one observer."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from cuefit.io import as_trials
 from cuefit.likelihood.assembly import assemble
 from cuefit.likelihood.block import Block
 from cuefit.likelihood.scoring import factors
-from cuefit.likelihood.sketch import sketched
+from cuefit.likelihood.sketch import sketched, thinned
 from cuefit.likelihood.tabulation import Tabulation
 from cuefit.observer.binding import Binding, motor_names, splits_in
 from cuefit.observer.observer import Observer, as_observer
@@ -45,10 +45,18 @@ class WeightedRows:
 
     def sketch(self) -> "WeightedRows | None":
         """Far fewer rows with nearly the same sum, where conditions hold many reports."""
-        shares = np.split(self.weights, self._ends[:-1])
-        blocks, weights = zip(*map(sketched, self.blocks, shares), strict=True)
-        smaller = WeightedRows(blocks, np.concatenate(weights))
+        smaller = self._reduced(sketched)
         return smaller if smaller.n_rows < self.n_rows / 3 else None
+
+    def sample(self) -> "WeightedRows | None":
+        """A sample of the costly rows, where there are many."""
+        smaller = self._reduced(thinned)
+        return smaller if smaller.n_rows < self.n_rows else None
+
+    def _reduced(self, reduce: Callable[[Block, np.ndarray], tuple]) -> "WeightedRows":
+        shares = np.split(self.weights, self._ends[:-1])
+        blocks, weights = zip(*map(reduce, self.blocks, shares), strict=True)
+        return WeightedRows(blocks, np.concatenate(weights))
 
 
 class Likelihood(WeightedRows):

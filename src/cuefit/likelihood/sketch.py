@@ -1,8 +1,4 @@
-"""A few weighted rows that stand in for the many reports of a condition, while searching.
-
-They are the Gauss quadrature of the reports' own distribution, which gives the sum of any
-polynomial up to degree 2 `N_NODES` − 1 exactly. A log-likelihood is close to one.
-"""
+"""Fewer rows that stand in for many, while searching."""
 
 import numpy as np
 
@@ -13,7 +9,11 @@ N_NODES = 12
 
 
 def sketched(block: Block, weights: np.ndarray) -> tuple[Block, np.ndarray]:
-    """The block with each crowded condition replaced by its nodes, and the rows' weights."""
+    """The block with each crowded condition replaced by its nodes, and the rows' weights.
+
+    They are the Gauss quadrature of the reports' own distribution, which gives the sum of any
+    polynomial up to degree 2 `N_NODES` − 1 exactly. A log-likelihood is close to one.
+    """
     if [form.discrete for form in block.task.forms] != [False]:
         return block, weights
     low = len(block.task.senses.layout)
@@ -30,6 +30,19 @@ def sketched(block: Block, weights: np.ndarray) -> tuple[Block, np.ndarray]:
     data[low : low + 2, : nodes.size] = nodes.ravel()
     smaller = Block(block.task, block.places[:, rows], data, block.table)
     return smaller, np.concatenate([shares.ravel(), weights[~replaced]])
+
+
+def thinned(block: Block, weights: np.ndarray) -> tuple[Block, np.ndarray]:
+    """Every fourth row of a block whose rows are costly, weighted to stand for the others.
+
+    Rows are sorted by report and stimuli, so the sample is even. It is only good for finding out
+    roughly where a climb leads.
+    """
+    if len(block.rule.axes) < 2 or not block.is_numerical or block.n_rows < 100:
+        return block, weights
+    kept = slice(2, None, 4)
+    smaller = Block(block.task, block.places[:, kept], block.data[:, kept], block.table)
+    return smaller, weights[kept] * weights.sum() / weights[kept].sum()
 
 
 def _gauss_rules(

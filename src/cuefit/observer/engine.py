@@ -68,7 +68,7 @@ class Kernel:
         folder = Path(jax.config.jax_compilation_cache_dir)  # type: ignore[attr-defined]
         path = folder / f"trace-{hashlib.sha256(about.encode()).hexdigest()}"
         # The digest does not cover a user's own part, which may have changed since.
-        lasting = Frozen.all_built_in and jax.config.jax_enable_compilation_cache  # type: ignore[attr-defined]
+        lasting = not any(f"{name}(" in about for name in Frozen.users_own)
         if lasting and path.exists():
             return jax.export.deserialize(bytearray(path.read_bytes()))
 

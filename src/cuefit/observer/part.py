@@ -16,12 +16,13 @@ _CALL = re.compile(r"\s*([^()]*?)\s*(?:\((.*)\))?\s*")
 class Frozen:
     """Makes each subclass an immutable dataclass, so that equal parts share compiled kernels."""
 
-    all_built_in: ClassVar[bool] = True
-    """False once a user has defined a subclass."""
+    users_own: ClassVar[set[str]] = set()
+    """The names of the subclasses that users have defined."""
 
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True)(cls)
-        Frozen.all_built_in &= cls.__module__.startswith("cuefit.")
+        if not cls.__module__.startswith("cuefit."):
+            Frozen.users_own.add(cls.__name__)
 
 
 class Part(Frozen):
@@ -50,7 +51,7 @@ class Part(Frozen):
         """The text that `parse_part` reads back as this part."""
         options = [
             str(value) if item.name == "cue" else f"{item.name}={_spelled(value)}"
-            for item in fields(self)  # type: ignore[arg-type]
+            for item in fields(self)
             if (value := getattr(self, item.name)) != item.default
         ]
         return f"{self.tag}({','.join(options)})" if options else self.tag

@@ -1,0 +1,110 @@
+"""Fits to other people's data, against their results."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cuefit
+from cuefit.inference import FitOptions, fit_model, model_space, plan_models
+
+COLUMNS = ["stim_visual", "stim_auditory", "resp_visual", "resp_auditory"]
+AS_BCITOOLBOX = {"fix": {"sigma_motor": 0}, "independent_reports": True}
+
+
+@pytest.fixture(scope="module")
+def localization(shared):
+    return pd.read_csv(shared / "data" / "bcitoolbox" / "localization.csv", names=COLUMNS)
+
+
+@pytest.mark.parametrize(("model", "best"), [("matching", -2233.62), ("averaging", -2243.69)])
+def test_every_seed_reaches_the_optimum(localization, model, best):
+    trials = cuefit.read_trials(localization, response_range=(-50, 50))
+    for seed in range(5):
+        fit = fit_model(trials, model, FitOptions(**AS_BCITOOLBOX, seed=seed))
+        assert fit.log_likelihood == pytest.approx(best, abs=0.005)
+
+
+def test_another_unit_only_rescales_the_fit(localization):
+    plain, scaled = (fit_model(cuefit.read_trials(localization * k), "matching") for k in (1, 1000))
+    assert scaled.log_likelihood + 900 * np.log(1000) == pytest.approx(
+        plain.log_likelihood, abs=1e-3
+    )
+    for name, value in plain.values.items():
+        unit = 1 if name in ("p_common", "lapse") else 1000
+        assert scaled.values[name] == pytest.approx(value * unit, rel=1e-3)
+
+
+@pytest.mark.parametrize("stray", [45.0, -80.0])
+def test_one_stray_report_barely_moves_the_noise(localization, stray):
+    spoilt = localization.copy()
+    spoilt.loc[2, "resp_visual"] = stray
+    before, after = (
+        fit_model(cuefit.read_trials(each), "matching") for each in (localization, spoilt)
+    )
+    for name in ("sigma_visual", "sigma_auditory"):
+        assert after.values[name] == pytest.approx(before.values[name], rel=0.05)
+
+
+def test_acerbis_unity_fits(shared):
+    reference = json.loads((shared / "reference" / "acerbi2018_unity.json").read_text())
+    table = pd.read_csv(shared / "data" / "acerbi2018" / "trials.csv").query("task == 'unity'")
+    bounds = {"sigma_visual": (0.5, 80), "sigma_vestibular": (0.5, 80), "lapse": (0.005, 0.5)}
+    options = FitOptions(bounds=bounds, split={"sigma_visual": "coherence"})
+    for each in reference["subjects"]:
+        fit = fit_model(
+            cuefit.read_trials(table[table["subject"] == each["subject"]]), "criterion", options
+        )
+        assert fit.log_likelihood == pytest.approx(each["max_loglik"], abs=0.01)
+        assert fit.n_parameters == 6
+
+
+@pytest.mark.parametrize(
+    ("study", "column", "part"),
+    [
+        ("liu2026", "visual_reliability", "+measurement_gain(auditory)"),
+        ("acerbi2018", "coherence", ""),
+    ],
+)
+def test_defaults_adapt(shared, study, column, part):
+    trials = cuefit.read_trials(shared / "data" / study / "trials.csv")
+    plan = plan_models(trials, None, FitOptions(), ["subject"])
+    assert plan.options.split == {"sigma_visual": column}
+    assert plan.observers[0].name == f"averaging{part}"
+
+
+@pytest.mark.slow
+def test_all_of_mohls_recordings(shared):
+    result = cuefit.fit(shared / "data" / "mohl2020" / "trials.csv", by="session")
+    bic = result.fits.pivot(index="session", columns="model", values="bic")
+    assert result.trials.response == "one-or-two"
+    assert result.fits["converged"].all()
+    assert len(bic) == 26
+    assert (bic[["averaging", "selection", "matching"]].min(axis=1) < bic["stochastic"]).sum() >= 24
+    assert result.comparison["wins"].sum() == 9
+
+
+LIU_MODELS = {
+    ("constant", "SingleGaussian"): "gaussian_prior(cut=45)",
+    ("constant", "GaussianLaplaceBothFixedZero"): "laplace_prior(cut=45)",
+    ("exp", "SingleGaussian"): "plateau_noise+gaussian_prior(cut=45)",
+    ("exp", "GaussianLaplaceBothFixedZero"): "plateau_noise+laplace_prior(cut=45)",
+    ("exp", "TwoGaussiansBothFixedZero"): "plateau_noise+two_gaussian_prior(cut=45)",
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("subject", range(1, 9))
+@pytest.mark.parametrize(("noise", "prior"), LIU_MODELS)
+def test_lius_averaging_models(shared, noise, prior, subject):
+    published = pd.read_csv(shared / "reference" / "liu2026_fits.csv")
+    published = published.set_index(["noise", "prior", "strategy", "subject"])["nll"]
+    table = pd.read_csv(shared / "data" / "liu2026" / "trials.csv")
+    trials = cuefit.read_trials(table[table["subject"] == subject], response_range=(-45, 45))
+    [model] = model_space(
+        f"averaging+measurement_gain(auditory)+bisensory_noise+{LIU_MODELS[noise, prior]}"
+    )
+    options = FitOptions(fix={"prior_mean": 0}, split={"sigma_visual": "visual_reliability"})
+    fit = fit_model(trials, model, options, intervals=False)
+    assert -fit.log_likelihood < published[noise, prior, "ModelAveraging", subject] + 5

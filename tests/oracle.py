@@ -1,0 +1,72 @@
+"""The standard observer by brute force in NumPy, sharing nothing with the package."""
+
+import numpy as np
+from scipy.special import expit, ndtr
+
+
+def normal(x, mean, sd):
+    return np.exp(-(((x - mean) / sd) ** 2) / 2) / (sd * np.sqrt(2 * np.pi))
+
+
+def inference(xa, xv, p):
+    """The log odds of one cause, and the fused and segregated estimates (Körding et al. 2007)."""
+    a, v, prior = p["sigma_auditory"] ** 2, p["sigma_visual"] ** 2, p["sigma_prior"] ** 2
+    mean = p["prior_mean"]
+    ya, yv, joint = xa - mean, xv - mean, a * v + a * prior + v * prior
+    one = -((ya - yv) ** 2 * prior + ya**2 * v + yv**2 * a) / joint / 2 - np.log(joint) / 2
+    two = -(ya**2 / (a + prior) + yv**2 / (v + prior) + np.log((a + prior) * (v + prior))) / 2
+    odds = one - two + np.log(p["p_common"] / (1 - p["p_common"]))
+    fused = mean + (ya / a + yv / v) / (1 / a + 1 / v + 1 / prior)
+    return odds, fused, mean + ya * prior / (prior + a), mean + yv * prior / (prior + v)
+
+
+def likelihood(model, p, trial, edges=None, n=1200):
+    """Of a trial's reports with motor noise, summed over a fine grid of measurements.
+
+    `edges` gives the interval of each discrete report.
+    """
+    z = (np.arange(n) + 0.5) / n * 16 - 8
+    xa = trial["stim_auditory"] + p["sigma_auditory"] * z[:, None]
+    xv = trial["stim_visual"] + p["sigma_visual"] * z[None, :]
+    odds, fused, *alone = inference(xa, xv, p)
+    per_cell = np.hypot(*np.gradient(odds))
+    likelier, posterior = np.clip(0.5 + odds / per_cell, 0, 1), expit(odds)
+
+    def reports(estimates):
+        chance = 1.0
+        for cue, estimate in zip(("auditory", "visual"), estimates, strict=True):
+            report = trial.get(f"resp_{cue}")
+            if report is not None and edges:
+                low, high = ((end - estimate) / p["sigma_motor"] for end in edges[report])
+                chance = chance * (ndtr(high) - ndtr(low))
+            elif report is not None:
+                chance = chance * normal(report, estimate, p["sigma_motor"])
+        return chance
+
+    said = {None: 1.0, 1: likelier, 0: 1 - likelier}[trial.get("resp_unity")]
+    if model == "averaging":
+        chance = said * reports([posterior * fused + (1 - posterior) * each for each in alone])
+    elif model == "matching":
+        chance = said * (posterior * reports([fused] * 2) + (1 - posterior) * reports(alone))
+    else:
+        together, apart = likelier * reports([fused] * 2), (1 - likelier) * reports(alone)
+        chance = {None: together + apart, 1: together, 0: apart}[trial.get("resp_unity")]
+    weights = normal(z, 0, 1) * 16 / n
+    return weights @ np.broadcast_to(chance, (n, n)) @ weights
+
+
+def averaged_density(p, stim_auditory, stim_visual, report, n=4000):
+    """Of an averaged auditory report without motor noise, as the slope of its distribution."""
+    z = (np.arange(n) + 0.5) / n * 20 - 10
+    xv = stim_visual + p["sigma_visual"] * z
+    step = 1e-4 * min(p["sigma_auditory"], p["sigma_visual"])
+    target = report + step * np.array([[-1], [1]])
+    low, high = np.full((2, n), -1e4), np.full((2, n), 1e4)
+    for _ in range(60):
+        middle = (low + high) / 2
+        odds, fused, alone, _ = inference(middle, xv, p)
+        below = alone + expit(odds) * (fused - alone) < target
+        low, high = np.where(below, middle, low), np.where(below, high, middle)
+    root = (low + high) / 2
+    slope = normal(root.mean(axis=0), stim_auditory, p["sigma_auditory"]) * (root[1] - root[0])
+    return slope @ normal(z, 0, 1) * 20 / n / (2 * step)
