@@ -101,3 +101,11 @@ def test_the_general_integrator_agrees_with_the_gaussian_one(model, response, as
         cuefit.log_likelihood(trials, model, values),
         atol=1e-3,
     )
+
+
+@pytest.mark.slow
+def test_an_estimate_that_folds_back_is_not_passed_over_in_silence():
+    values = VALUES | {"noise_slope_auditory": 0.2, "noise_slope_visual": 0.2, "sigma_motor": 0.1}
+    trials = simulated(crossed(4, ask="auditory"), "fusion+linear_noise", **values)
+    with pytest.warns(UserWarning, match="cannot be integrated"):
+        cuefit.log_likelihood(trials, "fusion+linear_noise", values)

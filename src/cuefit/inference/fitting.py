@@ -41,8 +41,9 @@ def fit_model(
     if not accurate:
         notes.insert(
             0,
-            f"At this optimum some trials could only be integrated to within {problem.error:.1g}. "
-            "Bound the noise or the prior's width further from 0, or choose simpler parts.",
+            f"{observer.name} cannot be computed accurately at this optimum: a trial's "
+            f"log-likelihood may be off by {problem.error:.1g}. Bound the noise and the prior's "
+            "width further from 0, or choose simpler parts.",
         )
     if not summit.converged:
         notes.insert(0, "The fit did not converge. Try more starts, or fix a parameter.")
@@ -105,8 +106,8 @@ def _diagnosis(problem: Problem, top: Point, ends: np.ndarray) -> tuple[list[Sta
         )
     if confounded.any():
         notes.append(
-            "The data do not identify p_common: the prior may be at its widest or farthest, where a "
-            "thinner prior and a lower p_common predict the same. Fix the prior to compare it."
+            "The data do not identify p_common: the prior may be at its widest or farthest, where "
+            "a thinner prior and a lower p_common predict the same. Fix the prior to compare it."
         )
     statuses = np.select([flat | confounded, bounded], ["unidentified", "at bound"], "free")
     return statuses.tolist(), notes

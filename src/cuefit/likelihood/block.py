@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuefit.likelihood.kernel import compiled_task
+from cuefit.likelihood.kernel import compiled_folds, compiled_task
 from cuefit.likelihood.tables import Table
 from cuefit.likelihood.task import Task
 
@@ -84,6 +84,15 @@ class Block:
             if len(rows):
                 changed, self._plan = True, None
         return changed, errors
+
+    def share_missed(self, vector: np.ndarray) -> np.ndarray:
+        """The share of each row's likelihood that lies where no rule, however fine, would look."""
+        if self.table is None or self.task.senses.assumes_constant_noise or not self.task.forms:
+            return np.zeros(self.n_rows)
+        plan = self._planned(np.arange(self.n_rows), 0 * self.levels)
+        inputs = np.concatenate([vector[plan.places], plan.data])
+        missed = compiled_folds(self.task)(inputs, self.table(vector))[0]
+        return np.exp(np.minimum(missed - self.evaluate(vector)[0], 0))
 
     def _planned(self, rows: np.ndarray, levels: np.ndarray) -> Plan:
         counts = self.rule.n_panels(levels)

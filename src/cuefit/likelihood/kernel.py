@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from cuefit.likelihood import cloud, linear, tables
+from cuefit.likelihood import cloud, folds, linear, tables
 from cuefit.likelihood import gates as gate_integrals
 from cuefit.likelihood.rules import GridRule, PanelRule, Rule
 from cuefit.likelihood.slices import Slices, is_pinned, is_plain_interval
@@ -102,19 +102,40 @@ def _kernel(task: Task, inputs: Array, table: tables.Table | None) -> Array:
     The outputs are a log scale, which is the same for all panels of a row, then as multiples of
     it: the part that guessing explains, the whole, and the derivatives.
     """
-    channels = len(task.senses.layout)
-    n_moving = len(task.forms) + sum(
-        1 if each.scope == "observer" else channels for each in task.needed
-    )
-    value, pull_back, known = jax.vjp(
-        partial(_likelihood, task, inputs[n_moving:], table), list(inputs[:n_moving]), has_aux=True
-    )
+    moving, data = _parted(task, inputs)
+    summed = partial(_likelihood, partial(_integrate, table), task, data)
+    value, pull_back, known = jax.vjp(summed, moving, has_aux=True)
     return jnp.stack([*known, value, *pull_back(jnp.ones_like(value))[0]])
 
 
+@cache
+def compiled_folds(task: Task) -> Callable[..., np.ndarray]:
+    """A kernel for the log of the likelihood that the task's own kernel misses in folds."""
+
+    def kernel(inputs: Array, table: tables.Table) -> Array:
+        def missed(task: Task, term: Outcome, reports: list[Report], row: Row) -> Integral:
+            lost = (
+                folds.missed(task.senses, table, reports, gates_of(term), row) if reports else 0.0
+            )
+            return Integral(0.0, lost)
+
+        moving, data = _parted(task, inputs)
+        value, (scale, _) = _likelihood(missed, task, data, moving)
+        return (scale + jnp.log(value))[None]
+
+    return row_kernel(("folds", task), kernel, 4)
+
+
+def _parted(task: Task, inputs: Array) -> tuple[list[Array], Array]:
+    """The motor noises and parameters, and the data."""
+    channels = len(task.senses.layout)
+    n = len(task.forms) + sum(1 if each.scope == "observer" else channels for each in task.needed)
+    return list(inputs[:n]), inputs[n:]
+
+
 def _likelihood(
-    task: Task, data: Array, table: tables.Table | None, moving: Sequence[Array]
-) -> tuple[Array, Array]:
+    integrate: Callable[..., Integral], task: Task, data: Array, moving: Sequence[Array]
+) -> tuple[Array, tuple[Array, Array]]:
     n_reports, inputs = len(task.forms), iter(data)
     stimuli = tuple(next(inputs) for _ in task.senses.layout)
     lows, highs, log_guesses = ([next(inputs) for _ in task.forms] for _ in range(3))
@@ -123,7 +144,8 @@ def _likelihood(
     row = Row(p, stimuli, reach, Panel(*panels[:2]), Panel(*panels[2:4]), tuple(panels[4:]))
     parts = []
     for term in task.terms:
-        log_factor, mass = _integrate(task, term, row, table, lows, highs, moving[:n_reports])
+        reports = _reports(task, term, lows, highs, moving[:n_reports])
+        log_factor, mass = integrate(task, term, reports, row)
         log_factor += sum(each for each, aim in zip(log_guesses, term.aims, strict=True) if not aim)
         if task.n_ratings and not term.rates:
             log_factor -= log(task.n_ratings)
@@ -146,10 +168,10 @@ def _reports(task: Task, term: Outcome, *values: Sequence[Array]) -> list[Report
 
 
 def _integrate(
-    task: Task, term: Outcome, row: Row, table: tables.Table | None, *values: Sequence[Array]
+    table: tables.Table | None, task: Task, term: Outcome, reports: list[Report], row: Row
 ) -> Integral:
     senses, method, gates = task.senses, method_for(task, term), gates_of(term)
-    reports, n_panels = _reports(task, term, *values), row.outer.among * row.inner.among
+    n_panels = row.outer.among * row.inner.among
     if method is Method.GUESS:
         return Integral(0.0, 1 / n_panels)
     if table is not None:

@@ -108,19 +108,20 @@ class Likelihood(WeightedRows):
         """Make the integrals accurate at `vector`. Gives whether any changed, and rows' errors."""
         spreads = [vector[k] for k, each in self.binding.named.items() if each.parameter is SIGMA]
         log_width = float(np.log(min(spreads, default=1.0)))
-        changed = False
+        changed, tabled = False, any(block.table for block in self.blocks)
         while True:
             results = [block.refine(vector, tolerance, log_width) for block in self.blocks]
             changed |= any(each[0] for each in results)
             errors = np.concatenate([each[1] for each in results])
-            if not any(block.table for block in self.blocks):
+            if not tabled:
                 return changed, errors
             reach = max(block.reach.max() for block in self.blocks)
             finer, left = self._tables.refine(
-                lambda: self.evaluate(vector)[0], reach, 2 * tolerance
+                lambda: self.evaluate(vector)[0], reach, max(2 * tolerance, ACCURACY / 2)
             )
             if not finer:
-                return changed, np.maximum(errors, left)
+                missed = np.concatenate([block.share_missed(vector) for block in self.blocks])
+                return changed, np.maximum(errors, left) + missed
             changed = True
 
 
@@ -150,11 +151,12 @@ def log_likelihood(
         return np.zeros(len(trials))
     vector = likelihood.binding.vector(parameters)
     errors = likelihood.refine(vector, TOLERANCE / 4)[1]
-    doubtful = np.flatnonzero(np.abs(likelihood.by_trial(errors)) > ACCURACY)
-    if len(doubtful):
+    worst = np.abs(likelihood.by_trial(errors))
+    if (worst > ACCURACY).any():
         warnings.warn(
-            f"{len(doubtful)} trials, the first at position {doubtful[0]}, are too extreme under "
-            f"these parameters to be integrated within {ACCURACY:g}. A lapse above 0 mends this.",
+            f"Under {observer.name} with these parameters, {(worst > ACCURACY).sum()} trials "
+            f"cannot be integrated within {ACCURACY:g}; that at position {worst.argmax()} may be "
+            f"off by {worst.max():.1g}. A lapse above 0, or a gentler noise law, mends this.",
             stacklevel=2,
         )
     return likelihood.by_trial(likelihood.evaluate(vector)[0])

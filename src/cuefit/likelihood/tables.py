@@ -22,7 +22,7 @@ from cuefit.observer.percept import Percept
 from cuefit.observer.senses import Senses
 from cuefit.observer.summation import Fields, Sources, sources_for, sum_over_sources
 
-SIZES = (96, 144, 216, 324, 486, 728)
+SIZES = (96, 160, 256, 400, 640)
 """The points along each measurement, from the coarsest table to the finest."""
 
 
@@ -67,15 +67,21 @@ def believed(senses: Senses) -> list[tuple[Parameter, int]]:
 
 
 def tabulate(
-    senses: Senses, size: int, inputs: Array, span: Array, reach: Array, listed: Sources | None
+    senses: Senses, size: int, inputs: Array, span: Array, extent: Array, listed: Sources | None
 ) -> Table:
-    """The table for stimuli within `span` (channels x 2), out to `reach` times their noise."""
+    """The table for stimuli within `span` (channels x 2), out to some times their noise.
+
+    `extent` holds that reach, and a factor by which the grids are then stretched.
+    """
+    reach, stretch = extent
     p = unpack(senses, table_needs(senses), inputs)
     grids = []
     for channel, ends in enumerate(span):
         mean, spread = senses.measure(jnp.linspace(*ends, 9), channel, p)
         low, high = (mean - reach * spread).min(), (mean + reach * spread).max()
-        centre, width = jnp.clip(0.0, low, high), (high - low) / 12
+        margin = (stretch - 1) * (high - low) / 2
+        low, high = low - margin, high + margin
+        centre, width = jnp.clip(0.0, low, high), (high - low) * stretch / 12
         first, last = (jnp.arcsinh((end - centre) / width) for end in (low, high))
         grids.append(Grid(centre, width, first, (last - first) / (size - 1)))
     x = [grid.points(size) for grid in grids]
@@ -135,20 +141,23 @@ def interpolated(grids: Sequence[Grid], fields: Fields, p: Values, x: Sequence[A
     return Fields(*map(read, fields)).percept(x, p)
 
 
+def point_weights(senses: Senses, table: Table, row: Row) -> tuple[list[Array], list[Array]]:
+    """The table's points along each measurement, and their probabilities (points x rows)."""
+    x, weights = [grid.points(len(table.fields.fused)) for grid in table.grids], []
+    measured = senses.measure_all(row.stimuli, row.p)
+    for grid, points, (mean, spread) in zip(table.grids, x, measured, strict=True):
+        spacing = jnp.hypot(points - grid.centre, grid.width)[:, None]
+        bell = normal.density((points[:, None] - mean) / spread) * spacing
+        weights.append(bell / (bell.sum(axis=0) + 1e-150))
+    return x, weights
+
+
 def judged(senses: Senses, table: Table, gates: Conditions, row: Row) -> Array:
     """The chance of passing the gates, summed over the table's own points.
 
     Only the weights of the points differ between rows, so this is a product of matrices.
     """
-    size = len(table.fields.fused)
-    x = [grid.points(size) for grid in table.grids]
-    weights = []
-    for grid, points, (mean, spread) in zip(
-        table.grids, x, senses.measure_all(row.stimuli, row.p), strict=True
-    ):
-        spacing = jnp.hypot(points - grid.centre, grid.width)[:, None]
-        bell = normal.density((points[:, None] - mean) / spread) * spacing
-        weights.append(bell / (bell.sum(axis=0) + 1e-150))
+    x, weights = point_weights(senses, table, row)
     own = [each.name for decision, _ in gates for each in decision.needs()]
     names = list(dict.fromkeys(["p_common", *own]))
     common = jax.lax.stop_gradient(jax.tree.map(lambda value: jnp.ravel(value)[0], dict(row.p)))

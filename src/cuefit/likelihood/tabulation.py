@@ -13,7 +13,7 @@ from cuefit.observer.engine import kernel_for
 from cuefit.observer.questions import Question, listed_sources
 from cuefit.observer.summation import Fields
 
-_MAX_REACH = 12.0
+_MAX_REACH, _STRETCH = 12.0, 1.25
 
 
 class Tabulation:
@@ -23,7 +23,7 @@ class Tabulation:
         self.coarsen()
 
     def coarsen(self) -> None:
-        self._level, self._reach = 0, 7.0
+        self._level, self._reach, self._stretch = 0, 7.0, 1.0
 
     @property
     def growth(self) -> float:
@@ -41,9 +41,10 @@ class Tabulation:
         layout = Table((Grid(0, 0, 0, 0),) * len(span), Fields(0, 0, 0, 0), Fields(0, 0, 0, 0))
 
         def table(vector: np.ndarray) -> Table:
-            state = np.append(vector[places], [self._level, self._reach]).tobytes()
+            extent = np.array([self._reach, self._stretch])
+            state = np.append(vector[places], [self._level, *extent]).tobytes()
             if key not in self._current or self._current[key][0] != state:
-                leaves = kernels[self._level](vector[places], span, np.float64(self._reach), listed)
+                leaves = kernels[self._level](vector[places], span, extent, listed)
                 self._current[key] = state, jax.tree.structure(layout).unflatten(leaves)
             return self._current[key][1]
 
@@ -52,26 +53,22 @@ class Tabulation:
     def refine(
         self, evaluate: Callable[[], np.ndarray], reach: float, tolerance: float
     ) -> tuple[bool, np.ndarray]:
-        """Widen and refine the tables until finer ones change no row by more than `tolerance`.
+        """Widen and refine the tables until stretching them changes no row by `tolerance`.
 
-        Gives whether they changed, and the error that is left in each row.
+        A stretched table is coarser, with more than twice the error, and needs no new kernel. Gives
+        whether the tables changed, and the error that is left in each row.
         """
         before = self._level, self._reach
         if min(reach, _MAX_REACH) > self._reach:
             self._reach = min(reach, _MAX_REACH) + 0.5
-        self._level = min(self._level, len(SIZES) - 2)
-        coarse = evaluate()
         while True:
+            self._stretch = _STRETCH
+            coarser = evaluate()
+            self._stretch = 1.0
+            errors = np.abs(evaluate() - coarser)
+            if errors.max() <= tolerance or self._level == len(SIZES) - 1:
+                return (self._level, self._reach) != before, errors
             self._level += 1
-            fine = evaluate()
-            errors, coarse = np.abs(fine - coarse), fine
-            if errors.max() <= tolerance:
-                self._level = max(self._level - 1, before[0])
-                break
-            if self._level == len(SIZES) - 1:
-                errors /= 4  # The error is of fourth order, so a fraction of the change is left.
-                break
-        return (self._level, self._reach) != before, errors
 
 
 def _flat_table(*arguments: Any) -> list[Any]:
