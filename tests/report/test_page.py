@@ -210,3 +210,18 @@ def test_the_commands_write_and_rebuild_the_same_report(tmp_path, capsys):
     assert main(["report", str(out)]) == 2 and page.read_text() == "my own notes"
     assert main(["report", str(tmp_path)]) == 2
     assert "not a results folder" in capsys.readouterr().err
+
+
+@pytest.mark.slow
+def test_a_recovery_and_a_posterior_join_the_report_of_their_fit(tmp_path, made_up, answered):
+    design = factorial_design(CUES, 8, 8, ask=["auditory"])
+    trials = cuefit.simulate(design, "fusion", VALUES, seed=0)
+    fix = {"prior_mean": 0, "sigma_motor": 1, "lapse": 0.01}
+    result = cuefit.fit(trials, ["fusion", "segregation"], fix=fix, out=tmp_path)
+    assert main(["recover", str(tmp_path), "--simulations", "4"]) == 0
+    main(["sample", str(tmp_path), "--model", "fusion", "--draws", "40", "--warmup", "60"])
+    page = (tmp_path / "report.html").read_text("utf-8")
+    for words in ("<h2>Recovery", "<h2>Posterior of fusion", "cannot be trusted", "No-U-Turn"):
+        assert words in page
+    assert {"recovery", "posterior"} <= {each.kind for each in Report(result, tmp_path).drawings}
+    assert "<h2>Recovery" not in Report(made_up(answered(SINGLE), VALUES), tmp_path).html

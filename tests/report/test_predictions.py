@@ -7,6 +7,7 @@ from scipy.stats import norm
 
 import cuefit
 from cuefit.analysis.binning import classes, report_edges
+from cuefit.report.tables import below_median
 from cuefit.study.exploring import adjustables, explore, teaching_design
 from cuefit.trials import ResponseFormat
 from cuefit.trials.design import factorial_design
@@ -92,3 +93,8 @@ def test_bins_hold_equally_many_rounded_values(count, step):
     edges = report_edges(step * np.arange(count + 1), form, 26)
     held = np.histogram(step * np.arange(-count, 3 * count), edges)[0]
     assert held.min() == held.max() > 0
+
+
+def test_the_interval_of_a_median_is_that_of_the_sign_test():
+    ranks = {n: below_median(pd.Series(np.arange(1.0, n + 1))) for n in (5, 6, 9, 20, 100)}
+    assert np.isnan(ranks.pop(5)) and ranks == {6: 1, 9: 2, 20: 6, 100: 40}

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from itertools import cycle
 
 import streamlit as st
 
@@ -35,13 +36,12 @@ def explore_page() -> None:
         if trials.has_responses
         else "Simulated: a sound and a light at five positions each, both located on every trial."
     )
-    with st.container(horizontal=True):
-        for drawing in drawings_of_curves(predictions):
-            if drawing.kind == "bias" and not trials.has_responses:
-                # Axes that always hugged the curve would hide how much a slider changes it.
-                [ax] = drawing.figure.axes
-                ax.set_ylim(min(ax.get_ylim()[0], -BIAS_SHOWN), max(ax.get_ylim()[1], BIAS_SHOWN))
-            st.image(as_svg(drawing.figure))
+    for place, drawing in zip(cycle(st.columns(3)), drawings_of_curves(predictions)):
+        if drawing.kind == "bias" and not trials.has_responses:
+            # Axes that always hugged the curve would hide how much a slider changes it.
+            [ax] = drawing.figure.axes
+            ax.set_ylim(min(ax.get_ylim()[0], -BIAS_SHOWN), max(ax.get_ylim()[1], BIAS_SHOWN))
+        place.image(as_svg(drawing.figure), width="stretch")
     panels = {
         f"{panel.cue}{f', by {panel.other}' if panel.other else ''} ({panel.form.kind})": panel
         for panel in predictions.panels

@@ -37,8 +37,7 @@ def _form(data: Workspace, run: Run | None) -> None:
     st.header("2. Columns")
     reading = confirm_columns(data)
     trials = _read(data, reading)
-    with st.expander("What was understood", expanded=True):
-        st.text(describe(trials))
+    st.container(height=260).text(f"What was understood\n\n{describe(trials)}")
     st.header("3. Models")
     options = reading | _model_options(trials)
     if st.button("Fit", type="primary", disabled=bool(run and run.running), key="fit"):

@@ -20,7 +20,7 @@ from cuefit.report.figures import Drawing, as_svg, drawings_of_fits, drawings_of
 from cuefit.report.methods import methods
 from cuefit.report.sequels import Section, sections_in
 from cuefit.study import Result
-from cuefit.study.findings import cautions, findings
+from cuefit.study.findings import cautions, findings, probability
 from cuefit.study.prediction import predict, ranked_models
 
 TEMPLATES = Environment(
@@ -77,6 +77,7 @@ class Report:
             best=ranked[0],
             subjects=len(result.evidence.by_subject),
             several=several,
+            omnibus_risk=probability(result.group.omnibus_risk),
             findings=findings(result),
             cautions=[*cautions(result), *self._misfit(ranked[0])]
             + [caution for section in self._sections for caution in section.cautions],

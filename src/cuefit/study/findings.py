@@ -10,7 +10,7 @@ from cuefit.study.prediction import ranked_models
 from cuefit.study.result import Result
 from cuefit.trials import label
 
-# On the scale of BIC, after Kass and Raftery (1995).
+# The customary grades of a difference in BIC.
 GRADES = ((10, "very strong"), (6, "strong"), (2, "moderate"))
 DECISIVE, SUGGESTIVE = 0.95, 0.75
 INFERRING = ("averaging", "selection", "matching", "criterion", "soft_criterion")
