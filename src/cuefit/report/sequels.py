@@ -69,6 +69,7 @@ def _of_posterior(posterior: study.Posterior) -> Section:
     drawings = [
         drawn("posterior", name, partial(plots.plot_posterior, table, name))
         for name in dict.fromkeys(name.partition("[")[0] for name in table["parameter"])
+        if not name.startswith("spread_")
     ]
     tables = [table_of("Posterior of each parameter", table), table_of("Priors", posterior.priors)]
     if len(posterior.effects):
