@@ -42,6 +42,7 @@ def test_pooled_fits_replace_a_subjects_recordings_in_the_comparison():
     assert table.relative_bic.tolist() == [8 + 1 + 2, 0]
 
 
+@pytest.mark.slow
 def test_the_command_runs_from_one_raw_file(shared, tmp_path, capsys):
     [raw] = (shared / "data" / "mohl2020" / "raw").glob("Yoko*")
     assert main(["reproduce", "mohl2020", "--data", str(raw), "--out", str(tmp_path)]) == 0

@@ -11,7 +11,7 @@ from cuefit.papers.mohl2020.likelihood import (
     Prediction,
     negative_log_likelihood,
 )
-from cuefit.papers.mohl2020.procedure import optimise, rerun
+from cuefit.papers.mohl2020.procedure import fit_published
 
 SESSION = "Juno_AVD2_2018_02_01"
 
@@ -52,11 +52,11 @@ def test_the_wall_forbids_a_sharp_visual_sense(recordings):
     assert np.isfinite(walled(1.6))
 
 
-def test_the_optimum_passes_the_rerun_and_reaches_the_best_known(shared, recordings):
+def test_the_optimum_passes_the_rerun_and_reaches_the_best_known(shared):
+    table = pd.read_csv(shared / "data" / "mohl2020" / "trials.csv").query("session == @SESSION")
     best = pd.read_csv(shared / "reference" / "mohl2020_best_fits.csv").query("session == @SESSION")
-    optima, reruns = optimise(recordings[SESSION]), rerun(recordings[SESSION])
-    for model, nll in zip(best.model, best.nll, strict=True):
-        assert optima[model][1] < min(nll, reruns[model][1]) + 1
+    nll = fit_published({SESSION: table}).pivot_table("nll", "model", "method").loc[best.model]
+    assert (nll.optimum < np.minimum(nll.rerun, best.nll.to_numpy()) + 1).all()
 
 
 def test_reports_off_the_grid_are_refused():

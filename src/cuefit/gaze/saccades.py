@@ -57,13 +57,13 @@ class Saccades:
         kept = self.trials
         scale, shift = self.calibration["scale"], self.calibration["shift"]
         lines = [
-            f"{len(self.all_trials):,} trials in {len(self.calibration)} recording(s). Dropped:",
+            f"Recordings: {len(self.calibration)}. Trials: {len(self.all_trials):,}. Dropped:",
             *(f"  {reason:<18}{count:>7,}" for reason, count in self.dropped.items()),
             f"Kept {len(kept):,}, of which {(kept['n_saccades'] > 2).sum():,} had three or more "
             "saccades.",
             f"Calibration ({', '.join(self.calibration['method'].unique())}): scale "
             f"{scale.min():.2f} to {scale.max():.2f}, "
-            f"shift {shift.min():.2f} to {shift.max():.2f}°.",
+            f"shift {shift.min():z.2f} to {shift.max():z.2f}°.",
         ]
         if self.rules.label == "nearest" or np.isfinite(self.rules.outlier_sd):
             lines.append(
