@@ -86,7 +86,7 @@ def test_all_of_mohls_recordings(shared):
 
 
 LIU_MODELS = {
-    ("constant", "SingleGaussian"): "gaussian_prior(cut=45)",
+    ("constant", "SingleGaussian"): "gaussian_prior",
     ("constant", "GaussianLaplaceBothFixedZero"): "laplace_prior(cut=45)",
     ("exp", "SingleGaussian"): "plateau_noise+gaussian_prior(cut=45)",
     ("exp", "GaussianLaplaceBothFixedZero"): "plateau_noise+laplace_prior(cut=45)",
@@ -107,4 +107,11 @@ def test_lius_averaging_models(shared, noise, prior, subject):
     )
     options = FitOptions(fix={"prior_mean": 0}, split={"sigma_visual": "visual_reliability"})
     fit = fit_model(trials, model, options, intervals=False)
+    print(
+        noise,
+        prior,
+        subject,
+        fit.converged,
+        published[noise, prior, "ModelAveraging", subject] + fit.log_likelihood,
+    )
     assert -fit.log_likelihood < published[noise, prior, "ModelAveraging", subject] + 5

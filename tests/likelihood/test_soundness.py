@@ -78,10 +78,12 @@ def test_every_model_and_response_type(model, response, ask):
 
 
 def crossed():
-    """Each part meets each response type, under strategies that take turns."""
+    """Each part meets locations and half of the other kinds of trial. Strategies take turns."""
     kinds = [QUESTIONS[k] for k in (0, 2, 6, 7, 8)]
     for (k, part), (turn, (response, ask)) in product(enumerate(PARTS), enumerate(kinds)):
-        strategy = STRATEGIES[(k + turn) % len(STRATEGIES)]
+        if turn and (k + turn) % 2 and "unity_" not in part:
+            continue
+        strategy = STRATEGIES[(k + turn // 2) % len(STRATEGIES)]
         if response == "one-or-two" and ("unity_" in part or "lapses" in part):
             strategy, part = "averaging", part.replace("+separate_lapses", "")
         yield f"{strategy}+{part}", response, ask

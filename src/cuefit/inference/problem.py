@@ -106,7 +106,7 @@ class Problem:
         vector = self.space.vector(u)[0]
         changed, errors = self.likelihood.refine(vector)
         self.error = float(errors.max())
-        if changed and self.likelihood.effort > 2:
+        if changed and self.likelihood.effort > 2 and not isinstance(self._sketch, Likelihood):
             rough = likelihood_for(
                 self.likelihood.trials, self.likelihood.binding.observer, self.options
             )

@@ -108,21 +108,19 @@ class Likelihood(WeightedRows):
         """Make the integrals accurate at `vector`. Gives whether any changed, and rows' errors."""
         spreads = [vector[k] for k, each in self.binding.named.items() if each.parameter is SIGMA]
         log_width = float(np.log(min(spreads, default=1.0)))
-        changed, tabled = False, any(block.table for block in self.blocks)
-        while True:
-            results = [block.refine(vector, tolerance, log_width) for block in self.blocks]
-            changed |= any(each[0] for each in results)
-            errors = np.concatenate([each[1] for each in results])
-            if not tabled:
-                return changed, errors
-            reach = max(block.reach.max() for block in self.blocks)
-            finer, left = self._tables.refine(
-                lambda: self.evaluate(vector)[0], reach, max(2 * tolerance, ACCURACY / 2)
-            )
-            if not finer:
-                missed = np.concatenate([block.share_missed(vector) for block in self.blocks])
-                return changed, np.maximum(errors, left) + missed
-            changed = True
+        tabled = any(block.table for block in self.blocks)
+
+        def refine_tables() -> tuple[bool, np.ndarray]:
+            bound = max(2 * tolerance, ACCURACY / 2)
+            return self._tables.refine(lambda: self.evaluate(vector)[0], bound)
+
+        changed, left = refine_tables() if tabled else (False, np.zeros(self.n_rows))
+        results = [block.refine(vector, tolerance, log_width) for block in self.blocks]
+        changed |= any(each[0] for each in results)
+        if tabled and self._tables.widen(max(block.reach.max() for block in self.blocks)):
+            return True, self.refine(vector, tolerance)[1]
+        missed = np.concatenate([block.share_missed(vector) for block in self.blocks])
+        return changed, np.maximum(np.concatenate([each[1] for each in results]), left) + missed
 
 
 def log_likelihood(

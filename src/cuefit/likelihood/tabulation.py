@@ -50,24 +50,28 @@ class Tabulation:
 
         return table
 
+    def widen(self, reach: float) -> bool:
+        """Make the tables reach as far as the integrals do. Gives whether they changed."""
+        short = min(reach, _MAX_REACH) > self._reach
+        self._reach = min(reach, _MAX_REACH) + 0.5 if short else self._reach
+        return short
+
     def refine(
-        self, evaluate: Callable[[], np.ndarray], reach: float, tolerance: float
+        self, evaluate: Callable[[], np.ndarray], tolerance: float
     ) -> tuple[bool, np.ndarray]:
-        """Widen and refine the tables until stretching them changes no row by `tolerance`.
+        """Refine the tables until stretching them changes no row by `tolerance`.
 
         A stretched table is coarser, with more than twice the error, and needs no new kernel. Gives
         whether the tables changed, and the error that is left in each row.
         """
-        before = self._level, self._reach
-        if min(reach, _MAX_REACH) > self._reach:
-            self._reach = min(reach, _MAX_REACH) + 0.5
+        before = self._level
         while True:
             self._stretch = _STRETCH
             coarser = evaluate()
             self._stretch = 1.0
             errors = np.abs(evaluate() - coarser)
             if errors.max() <= tolerance or self._level == len(SIZES) - 1:
-                return (self._level, self._reach) != before, errors
+                return self._level != before, errors
             self._level += 1
 
 
