@@ -96,7 +96,7 @@ def best_step(
         target = step.copy()
         target[free] = _within_radius(curvature[free][:, free], pull, radius)
         ends = np.minimum(np.maximum(target, low), high)
-        beyond = np.flatnonzero(ends != target)
+        beyond = np.flatnonzero((ends != target) & free)
         if not len(beyond):
             step = target
             break

@@ -31,6 +31,10 @@ _HERMITE = np.hstack(
 )
 
 
+def n_disparities(senses: Senses) -> int:
+    return sum(cue > 0 for cue, _ in senses.layout)
+
+
 def n_axes(senses: Senses, reports: Sequence[Report], gates: Conditions) -> int:
     """One for each measurement that the reports leave open, and each value that they hide."""
     n = len(senses.layout)
@@ -49,16 +53,19 @@ def integrate(senses: Senses, reports: Sequence[Report], gates: Conditions, row:
     log_factor, x, mass = place(row.p, z)
     percept = senses.gaussian_belief(row.p).perceive(x)
 
-    def blur(field: Field) -> Array:
+    def blur(n_resolving: int, field: Field) -> Array:
         still = stop(row.p)
         belief = senses.gaussian_belief(still)
         change = jax.linearize(lambda z: field(belief.perceive(place(still, z)[1])), z)[1]
-        steps = ([each * (k == axis) for k, each in enumerate(spacings)] for axis in range(len(z)))
+        steps = (
+            [each * (k == axis) for k, each in enumerate(spacings)] for axis in range(n_resolving)
+        )
         return stop(BLUR * jnp.sqrt(sum(change(step) ** 2 for step in steps)))
 
-    mass *= weights * gate_chances(percept, gates, row.p, blur)
+    # Summed over the disparities, a gate is already smooth along the other axes.
+    mass *= weights * gate_chances(percept, gates, row.p, partial(blur, n_disparities(senses)))
     for report in reports[1:] if averaged else ():
-        mass *= report_chance(percept, report, blur)
+        mass *= report_chance(percept, report, partial(blur, len(z)))
     return Integral(log_factor, mass.sum(axis=0))
 
 

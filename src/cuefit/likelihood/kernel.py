@@ -74,7 +74,7 @@ def compiled_task(task: Task) -> tuple[Callable[..., np.ndarray], Rule, bool]:
     if methods & {Method.SLICES, Method.THRESHOLD_IN_BIN}:
         batch = 64 if len(axes) < 2 else 16
     if Method.CLOUD in methods:
-        rule, batch = GridRule(axes, sum(cue > 0 for cue, _ in task.senses.layout)), 32
+        rule, batch = GridRule(axes, cloud.n_disparities(task.senses)), 32
     if Method.SLICES in methods and not task.senses.gaussian and len(task.senses.layout) == 2:
         batch = 8  # Each row has a copy of the table.
     is_numerical = bool(methods & {Method.SLICES, Method.CLOUD})
