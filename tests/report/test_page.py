@@ -98,6 +98,19 @@ def test_every_kind_of_study_gets_its_figures(name, made_up, answered):
         assert_legible(drawing.figure)
 
 
+@pytest.mark.parametrize("unit", [1e-5, 1e5])
+def test_long_numbers_have_room(unit, made_up, answered):
+    table = answered(BOTH, subjects=2).set_index("subject").filter(regex="stim|resp") * unit
+    values = {name: v * unit for name, v in VALUES.items() if name != "p_common"}
+    for drawing in Report(made_up(table, values, {"fusion": 0})).drawings:
+        assert_legible(drawing.figure)
+
+
+def test_only_the_responses_that_were_scored_are_drawn(made_up, answered):
+    report = Report(made_up(answered(JUDGED), VALUES, {"selection": 0}, score="unity"))
+    assert [each.kind for each in report.drawings] == ["unity"]
+
+
 def test_asynchrony_is_the_axis(made_up):
     lag = np.tile(np.arange(-300, 301, 100), 10)
     table = pd.DataFrame({"stim_asynchrony": lag, "resp_unity": 1 * (abs(lag) < 150)})

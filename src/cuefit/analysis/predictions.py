@@ -184,6 +184,8 @@ class Predictions:
         pair = pair or next(iter(self.pairs), None)
         columns = [self._column(cue) for cue in pair or ()]
         both = self.trials.asked[:, columns].all(axis=1)
+        formats = self.trials.format_index[:, columns]
+        both &= (formats == formats[:, :1]).all(axis=1)
         if not (columns and both.any()):
             return pd.DataFrame(columns=["source", "x", "y", "share"])
         form = self.trials.formats[self.trials.format_index[both.argmax(), columns[0]]]

@@ -8,18 +8,11 @@ from typing import Any
 import streamlit as st
 
 from cuefit.errors import CuefitError
+from cuefit.plots.style import STRATEGY_COLOURS
 from cuefit.study import Settings
 
 PER_ROW = 4
-STRATEGIES = (
-    "averaging",
-    "selection",
-    "matching",
-    "criterion",
-    "stochastic",
-    "fusion",
-    "segregation",
-)
+STRATEGIES = tuple(STRATEGY_COLOURS)
 
 
 def as_markdown(text: str) -> str:

@@ -15,6 +15,7 @@ from cuefit.plots.style import (
     cue_name,
     legend_shape,
     name_axes,
+    room_for_ticks,
 )
 
 WIDTH, HEIGHT = 3.3, 2.3
@@ -56,7 +57,7 @@ def _plot_curves(predictions: Predictions, table: pd.DataFrame, target: Target, 
     if table.empty:
         raise CuefitError(f"These trials hold no {what} to draw.")
     columns, room = legend_shape(list(legend_labels(predictions, table).values()), WIDTH)
-    ax = axes_in(target, WIDTH, HEIGHT, Margins(0.75, 0.15, 0.6, room))
+    ax = axes_in(target, WIDTH, HEIGHT, Margins(room_for_ticks(table["y"]), 0.15, 0.6, room))
     add_legend(ax, draw_curves(ax, predictions, table), columns)
     ax.locator_params(nbins=5)
     return ax

@@ -31,6 +31,7 @@ from cuefit.plots.style import (
     cue_name,
     legend_shape,
     name_axes,
+    room_for_ticks,
     width_of,
 )
 
@@ -134,7 +135,12 @@ def plot_joint(
     span, cell = (edges[0], edges[-1]), 2.0
     titles = [name.replace("+", "\n+") if len(name) > 26 else name for name in labels.values()]
     lines = 1 + max(title.count("\n") for title in titles)
-    ax = axes_in(ax, cell * len(labels), cell * FILLED, Margins(top=0.15 + 0.15 * lines))
+    ax = axes_in(
+        ax,
+        cell * len(labels),
+        cell * FILLED,
+        Margins(room_for_ticks(span), top=0.15 + 0.15 * lines),
+    )
     depth = np.sqrt(table["share"] / table["share"].max()).to_numpy()
     # Levels need not be evenly spaced, so each is spread over the pixels that it covers.
     pixel = np.searchsorted(edges, np.linspace(*span, 8 * len(centres) + 1)[1::2]) - 1

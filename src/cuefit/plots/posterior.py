@@ -44,7 +44,7 @@ def plot_effects(effects: pd.DataFrame, ax: Target = None) -> Axes:
 
 
 def _forest(table: pd.DataFrame, colours: list[str], quantity: str, target: Target) -> Axes:
-    labels, rows = [plain(name, 48) for name in table["name"]], range(len(table))
+    labels, rows = [plain(name, 70) for name in table["name"]], range(len(table))
     height = min(0.3 + 0.18 * len(table), _TALLEST)
     ax = axes_in(target, 2.6, height, Margins(left=0.25 + width_of(labels)))
     ax.hlines(rows, table["lower"], table["upper"], colors=colours, linewidth=1.2)

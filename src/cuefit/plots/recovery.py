@@ -37,7 +37,8 @@ def plot_recovery(estimates: pd.DataFrame, model: str, parameter: str, ax: Targe
     colour = model_colours(estimates["model"])[model]
     ax.scatter(own["true"], own["estimate"], s=12, color=colour, alpha=0.6, linewidths=0)
     ends = own["true"].min(), own["true"].max()
-    ax.plot(ends, ends, color=INK, linewidth=0.8, marker="_")
+    equal = np.linspace(*ends)
+    ax.plot(equal, equal, color=INK, linewidth=0.8, marker="_" if ends[0] == ends[1] else "")
     # One estimate far out on a ridge would flatten all the others.
     if own["estimate"].min() > 0 < ends[0] and own["estimate"].max() > 5 * ends[1]:
         ax.set_yscale("log")

@@ -25,6 +25,7 @@ from cuefit.plots.style import (
     model_colours,
     name_axes,
     plain,
+    room_for_ticks,
     width_of,
 )
 from cuefit.study import Result
@@ -120,7 +121,8 @@ def plot_parameter(
     labels = [plain(each, 40) for each in levels] if 1 < len(levels) <= len(MARKERS) else []
     width = 2.3 if len(keys) * len(levels) <= 14 else 3.3
     columns, room = legend_shape(labels, width)
-    ax = axes_in(ax, width, 1.7, Margins(bottom=_room_for(names), top=room))
+    left = room_for_ticks(table["estimate"])
+    ax = axes_in(ax, width, 1.7, Margins(left, bottom=_room_for(names), top=room))
 
     x = fit + 0.6 * ((level + 0.5) / len(levels) - 0.5)
     estimate, lower, upper = table[["estimate", "lower", "upper"]].to_numpy(float).T

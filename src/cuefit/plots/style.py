@@ -1,5 +1,6 @@
 """What all figures share: the colours of models, plain text, and axes with room for labels."""
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import cycle
 from typing import NamedTuple, TypeAlias
@@ -66,6 +67,12 @@ def cue_name(channel: str) -> str:
 
 def width_of(labels: Iterable[str]) -> float:
     return CHARACTER * max(map(len, labels), default=0)
+
+
+def room_for_ticks(values: Iterable[float]) -> float:
+    """The left margin beside these values, wider where their unit makes them long."""
+    size = max(filter(math.isfinite, map(abs, values)), default=0) or 1
+    return Margins().left + 0.3 * (not 0.01 < size < 5000)
 
 
 def axes_in(target: Target, width: float, height: float, margins: Margins) -> Axes:
