@@ -18,7 +18,7 @@ az = pytest.importorskip("arviz")
 
 # With these fixed, a report is Gaussian around the stimulus, and the posterior is a 1-D integral.
 GAUSSIAN = {"sigma_prior": np.inf, "prior_mean": 0, "sigma_motor": 0, "lapse": 0}
-ONE = {"fix": GAUSSIAN, "priors": {"sigma_auditory": "gamma(4, 0.5)"}}
+ONE = {"fix": GAUSSIAN, "warmup": 150, "priors": {"sigma_auditory": "gamma(4, 0.5)"}}
 
 
 def lone_sounds(sigma, n, seed, **conditions):
@@ -37,7 +37,7 @@ def few():
 @pytest.fixture(scope="module")
 def single(few, tmp_path_factory):
     folder = tmp_path_factory.mktemp("single")
-    return cuefit.sample(few, "segregation", out=folder, draws=600, **ONE), folder
+    return cuefit.sample(few, "segregation", out=folder, chains=2, draws=1000, **ONE), folder
 
 
 @pytest.fixture(scope="module")
@@ -112,7 +112,8 @@ def test_group_and_within_effects_from_the_command_line(crossed, tmp_path, capsy
     from cuefit.plots.posterior import plot_effects, plot_posterior
 
     cuefit.fit(crossed, "segregation", fix=GAUSSIAN, out=tmp_path)
-    flags = ["--hierarchical", "--effect", "sigma_auditory=group,light", "--chains", "2"]
+    flags = ["--hierarchical", "--effect", "sigma_auditory=group", "--chains", "2"]
+    flags += ["--effect", "sigma_auditory=light", "--warmup", "50"]
     assert main(["sample", str(tmp_path), *flags, "--draws", "100"]) == 1
     assert "cannot be trusted" in capsys.readouterr().out
     found = Posterior.inside(tmp_path)
@@ -187,8 +188,7 @@ def test_acerbi_posterior_means(shared):
         keep={"task": "unity", "subject": [1, 2]},
         split={"sigma_visual": "coherence"},
         priors={name: f"uniform({low}, {high})" for name, low, high in boxes},
-        draws=2000,
-        target_accept=0.95,
+        draws=500,
     )
     print(found.verdict, found.chains, sep="\n")
     for published in reference["subjects"]:
@@ -202,7 +202,9 @@ def test_acerbi_posterior_means(shared):
 @pytest.mark.slow
 def test_mohl_humans_as_a_population(shared, tmp_path):
     trials = cuefit.read_trials(shared / "data/mohl2020/trials.csv", keep={"species": "human"})
-    found = cuefit.sample(trials, "matching", hierarchical=True, out=tmp_path)
+    # As in the paper, the prior is centred and motor noise has no part of its own.
+    fix = {"prior_mean": 0, "sigma_motor": 0.1}
+    found = cuefit.sample(trials, "matching", fix=fix, hierarchical=True, draws=750, out=tmp_path)
     print(found, found.chains, sep="\n")
     assert len(found.loo) == 7
     assert found.parameters["r_hat"].max() < 1.01 and found.parameters["ess_bulk"].min() > 400

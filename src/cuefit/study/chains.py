@@ -20,6 +20,7 @@ from cuefit.inference.sampling.nuts import Schedule, run_chain
 from cuefit.inference.sampling.transport import Approximation
 from cuefit.study.jobs import Cancelled, Job
 from cuefit.study.posterior import Posterior
+from cuefit.trials.table import SUBJECT, Trials
 
 if TYPE_CHECKING:
     from cuefit.study.sampling import SamplingOptions
@@ -109,6 +110,10 @@ def assemble(
     model = layouts[0].observer.name
     loo.insert(1, "model", model)
     loo["fingerprint"] = np.concatenate([each["fingerprint"][0] for each in stacks])
+    owners = [_owner(part) for layout in layouts for part in layout.subjects]
+    if None not in owners and len(set(owners)) < len(owners):
+        # A comparison's unit is the subject, also where their sessions were sampled apart.
+        loo = loo.rename(columns={SUBJECT: "group"}).assign(subject=owners)
     no_effects = pd.DataFrame({"subject": [], "parameter": [], "contrast": [], "scale": []})
     return Posterior(
         notes,
@@ -121,6 +126,11 @@ def assemble(
         pd.DataFrame(list(dict.fromkeys(priors)), columns=["name", "prior"]),
         summaries.to_netcdf(tree),
     )
+
+
+def _owner(trials: Trials) -> str | None:
+    names = set(trials.labels(SUBJECT)) if SUBJECT in trials.conditions else set()
+    return names.pop() if len(names) == 1 else None
 
 
 def _tuning(subject: str, stack: dict[str, np.ndarray]) -> pd.DataFrame:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Mapping
 from concurrent.futures import Executor
 from dataclasses import replace
 from importlib.metadata import PackageNotFoundError, version
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from cuefit.errors import CuefitError, missing_extra
 from cuefit.io.options import Names, Options, Pairs, listed, option
@@ -30,11 +31,22 @@ LEAST_SUBJECTS = 3
 _LOO_DRAWS, _LEAST_LOO_DRAWS, _MOST_LOO_VALUES = 1000, 200, 20_000_000
 
 
+def _merged(entries: Any) -> Any:
+    """Entries for one parameter add up, as in `--effect lapse=group --effect lapse=block`."""
+    if isinstance(entries, Mapping):
+        return entries
+    columns: dict[str, list[str]] = {}
+    for entry in listed(entries):
+        name, _, column = str(entry).partition("=")
+        columns.setdefault(name.strip(), []).append(column.strip())
+    return columns
+
+
 class SamplingOptions(Options):
     """The posterior, and the chains that sample it."""
 
     hierarchical: bool = option("Sample all subjects as one population.", False)
-    effects: Pairs[Names] = option(
+    effects: Annotated[Pairs[Names], BeforeValidator(_merged)] = option(
         "Let groups or conditions act on a parameter.",
         takes="NAME=COLUMN[,COLUMN]...",
         flag="--effect",
@@ -47,10 +59,10 @@ class SamplingOptions(Options):
         "Draws kept from each chain; 1000 by default.", 1000, takes="NUMBER"
     )
     warmup: Annotated[int, Field(ge=20, le=100_000)] | None = option(
-        "Draws that tune each chain; by default 500, or 100 for a population.", takes="NUMBER"
+        "Draws that tune each chain; by default 500, or 150 for a population.", takes="NUMBER"
     )
     target_accept: Annotated[float, Field(ge=0.5, lt=1)] = option(
-        "Higher values take smaller steps; 0.85 by default.", 0.85, takes="SHARE"
+        "Higher values take smaller steps; 0.8 by default.", 0.8, takes="SHARE"
     )
 
 
@@ -90,7 +102,7 @@ def sample(
     layouts = _layouts(trials, parts, plan.observers[0], plan.options, between, asked)
 
     asked = asked.model_copy(
-        update={"warmup": asked.warmup or (100 if asked.hierarchical else 500)}
+        update={"warmup": asked.warmup or (150 if asked.hierarchical else 500)}
     )
     described = describe_run(trials, plan, settings) | {"sampler": versions["numpyro"]}
     run = Posterior.run_of(opened, described | asked.model_dump())

@@ -41,7 +41,7 @@ class ModelOptions(Options):
         "What enters the likelihood: all, unity, locations or bisensory.", "all", takes="WHAT"
     )
     starts: PositiveInt | None = option("Starting points for each fit.", takes="NUMBER")
-    seed: NonNegativeInt | None = option("The seed of the starting points.", takes="NUMBER")
+    seed: NonNegativeInt | None = option("The seed of all that is drawn at random.", takes="NUMBER")
 
 
 class AppraisalOptions(Options):

@@ -17,7 +17,7 @@ from cuefit.inference.sampling.transport import Approximation, n_variables, posi
 
 _CLIMBS, _AVERAGINGS = 3, 8
 _DRAWS_PER_LINK = 5
-_FAR, _SPREAD_STRIDE = 30.0, 0.5
+_SPREAD_STRIDE = 0.5
 _MOST_NARROWING = 8.0
 
 
@@ -68,11 +68,14 @@ def _gaussian_prior(hierarchy: Hierarchy, near: Approximation) -> tuple[np.ndarr
 
 
 def _touching(points: list[Point], centre: np.ndarray, root: np.ndarray) -> Approximation:
-    """The Gaussians with the likelihoods' slope and information at these points."""
-    pull = [point.gradient + point.information @ point.u for point in points]
-    return Approximation(
-        np.array(pull), np.array([each.information for each in points]), centre, root
-    )
+    """The Gaussians with the likelihoods' slope and information at these points.
+
+    Towards a bound the likelihood flattens exponentially, which bends it by as much as its slope.
+    The information misses that, and a straight slope would pull the population on without end.
+    """
+    curvature = np.array([each.information + np.diag(np.abs(each.gradient)) for each in points])
+    pull = [each.gradient + own @ each.u for each, own in zip(points, curvature, strict=True)]
+    return Approximation(np.array(pull), curvature, centre, root)
 
 
 def _mode(subject: Subject, start: Point, expected: np.ndarray, precision: np.ndarray) -> Point:
@@ -83,7 +86,7 @@ def _mode(subject: Subject, start: Point, expected: np.ndarray, precision: np.nd
         value = point.value + pull @ (link - expected) / 2
         return Point(link, value, point.gradient + pull, point.information + precision)
 
-    far = np.full(len(expected), _FAR)
+    far = np.full(len(expected), np.inf)
     summits = [climb(with_prior, with_prior(link), -far, far, 0.02) for link in (start.u, expected)]
     return subject.point(max(summits, key=lambda each: each.point.value).point.u)
 

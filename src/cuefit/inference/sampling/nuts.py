@@ -22,6 +22,8 @@ MAX_TREE_DEPTH = 8
 LEAST_TO_ADAPT_MASS = 400
 """Fewer warm-up draws estimate the posterior's shape worse than the approximation does."""
 _N_CHECKED = 4
+_BATCH = 10
+"""Transitions between two chances to stop."""
 
 # A compiled sampler serves every chain of its size, so it finds its subjects by a number.
 _running: dict[int, list[Subject]] = {}
@@ -55,7 +57,7 @@ def run_chain(
     for subject, centre in zip(subjects, centres, strict=True):
         subject.refine(centre)
 
-    kept = []
+    batches, n_transitions = [], schedule.warmup + schedule.draws
     with _registered(subjects) as ticket:
         inputs = jax.device_put((hierarchy, near, ticket))
         key = jax.random.key(rng.integers(2**31))
@@ -64,14 +66,17 @@ def run_chain(
             state = jax.block_until_ready(begin(start, key, inputs))
         if not np.isfinite(state.potential_energy):
             raise CuefitError("The posterior is zero where a chain starts. Widen the priors.")
-        for number in range(schedule.warmup + schedule.draws):
+        for _ in range(0, n_transitions, _BATCH):
             check_stop()
             with _stepping:
-                state = jax.block_until_ready(step(state, inputs))
-            if number >= schedule.warmup:
-                kept.append((np.asarray(state.z), _statistics(state)))
+                state, batch = jax.block_until_ready(step(state, inputs))
+            batches.append(batch)
 
-    found = positions(hierarchy, near, np.array([z for z, _ in kept]))
+    kept = {
+        name: np.concatenate([batch[name] for batch in batches])[schedule.warmup : n_transitions]
+        for name in batches[0]
+    }
+    found = positions(hierarchy, near, kept.pop("z"))
     pointwise = [
         np.concatenate([each.by_trial(link) for each, link in zip(subjects, links, strict=True)])
         for links in found.links[:: schedule.thinning]
@@ -85,17 +90,7 @@ def run_chain(
         "reached": np.array([np.isin(layout.links.names, each.links.names) for each in subjects]),
         "n_scored": np.array([len(each.problem.likelihood.scored) for each in subjects]),
         "fingerprint": np.array([fingerprint(each.problem) for each in subjects]),
-        **{name: np.array([each[name] for _, each in kept]) for name in kept[0][1]},
-    }
-
-
-def _statistics(state: Any) -> dict[str, Any]:
-    return {
-        "diverging": bool(state.diverging),
-        "energy": float(state.energy),
-        "n_steps": int(state.num_steps),
-        "acceptance_rate": float(state.accept_prob),
-        "step_size": float(state.adapt_state.step_size),
+        **kept,
     }
 
 
@@ -154,9 +149,23 @@ def _compiled_sampler(
             rng_key=key,
         )
 
+    def step(state: Any, inputs: Any) -> tuple[Any, dict[str, Array]]:
+        def transition(state: Any, _: None) -> tuple[Any, dict[str, Array]]:
+            state = sample_kernel(state, inputs)
+            return state, {
+                "z": state.z,
+                "diverging": state.diverging,
+                "energy": state.energy,
+                "n_steps": state.num_steps,
+                "acceptance_rate": state.accept_prob,
+                "step_size": state.adapt_state.step_size,
+            }
+
+        return jax.lax.scan(transition, state, length=_BATCH)
+
     z, key, inputs = jax.tree.unflatten(tree, shapes)
     first = jax.jit(begin).lower(z, key, inputs)
-    return first.compile(), jax.jit(sample_kernel).lower(first.out_info, inputs).compile()
+    return first.compile(), jax.jit(step).lower(first.out_info, inputs).compile()
 
 
 def _potential(hierarchy: Hierarchy, near: Approximation, ticket: Array, z: Array) -> Array:
