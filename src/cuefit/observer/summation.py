@@ -9,6 +9,7 @@ import numpy as np
 
 from cuefit.observer.parameters import Array, Values, view
 from cuefit.observer.percept import Percept, logit, of_two_structures
+from cuefit.observer.priors import GaussianPrior, UniformPrior
 from cuefit.observer.senses import Senses
 
 _UNDERFLOW = 1e-150  # Derivatives square it.
@@ -45,7 +46,10 @@ def sources_for(senses: Senses, low: Array, high: Array, n_points: int, p: Value
     own = view(p, 0)
     limits = senses.prior.limits(own)
     centre = own.get("prior_mean", 0.0)
-    joint = jnp.clip(own.get("reference", centre), *limits)
+    # A noise law may have a cusp at 0, which matters more than the centre of a plain prior.
+    plain = type(senses.prior) in (GaussianPrior, UniformPrior)
+    cusp = 0.0 if plain and not senses.assumes_constant_noise else centre
+    joint = jnp.clip(own.get("reference", cusp), *limits)
     half = n_points // 2
     t, layer = (np.arange(half)[:, None] + 0.5) / half, 5 / half
     rising, falling = np.tanh(t / layer), np.tanh((1 - t) / layer)
