@@ -137,7 +137,7 @@ def _cells(
     cell = np.unique(condition[trial] * scored.shape[1] + response, return_inverse=True)[1]
 
     levels = np.array(trials.rating_levels)
-    inner = [
+    inner: list[Any] = [
         report_edges(trials.reports[(trials.format_index == k) & trials.asked], form, N_BINS)[1:-1]
         if ((trials.format_index == k) & trials.asked).any()
         else []

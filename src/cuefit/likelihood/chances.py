@@ -48,7 +48,11 @@ def report_chance(percept: Percept, report: Report, blur: Blur) -> Array:
 def blur_on_grid(percept: Percept, field: Field) -> Array:
     """For nodes that are evenly numbered along the first two axes."""
     values = jax.lax.stop_gradient(field(percept))
-    changes = (jnp.gradient(values, axis=axis) ** 2 for axis in (0, 1) if values.shape[axis] > 1)
+    changes = (
+        jnp.asarray(jnp.gradient(values, axis=axis)) ** 2
+        for axis in (0, 1)
+        if values.shape[axis] > 1
+    )
     return BLUR * jnp.sqrt(sum(changes) + 0.0)
 
 

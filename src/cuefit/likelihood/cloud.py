@@ -17,7 +17,7 @@ from cuefit.likelihood import linear, normal, roots
 from cuefit.likelihood.chances import BLUR, Field, gate_chances, report_chance
 from cuefit.likelihood.rules import GRID_PANEL, GRID_SIZES
 from cuefit.likelihood.task import Integral, Report, Row
-from cuefit.observer.gaussian import GaussianBelief, structures_of
+from cuefit.observer.gaussian import GaussianBelief, Source, structures_of
 from cuefit.observer.outcomes import Conditions
 from cuefit.observer.parameters import Array, Values
 from cuefit.observer.percept import AVERAGED, FUSED
@@ -72,7 +72,7 @@ def integrate(senses: Senses, reports: Sequence[Report], gates: Conditions, row:
 def _nodes(row: Row) -> tuple[list[Array], list[Array], Array]:
     """This panel's nodes along each axis, their spacing there, and their weights."""
     index = row.outer.number * GRID_PANEL + np.arange(GRID_PANEL)[:, None]
-    z, spacings, weights = [], [], 1.0
+    z, spacings, weights = [], [], jnp.ones(())
     for level in row.levels:
         size = jnp.asarray(GRID_SIZES, dtype=float)[level.astype(int)]
         rest = jnp.floor((index + 0.5) / size)
@@ -105,7 +105,8 @@ def _conditioned(
     belief = senses.gaussian_belief(p)
     spread = linear.Spread.of(senses.measure_all(row.stimuli, p))
     z = z[: n_axes(senses, reports, gates)]
-    log_factor, mass, seen = 0.0, 1.0, {}
+    log_factor, mass = 0.0, 1.0
+    seen: dict[Source, Array] = {}
     for report in reports:
         if _repeats(senses, reports, report):
             value = seen[belief.source(report.aim)]
@@ -154,7 +155,7 @@ def _on_roots(
     free = roots.polish(moving, still, targets, roots.search(still, targets, targets, low, high))
     ends = jnp.clip(free, low, high)
     if report.form.discrete:
-        mass, inside = _within(*((ends - mean) / spread), z[-1])
+        mass, inside = _within((ends[0] - mean) / spread, (ends[1] - mean) / spread, z[-1])
         own = mean + spread * inside
     else:
         own = ends[0]
@@ -169,7 +170,7 @@ def _turned(spread: linear.Spread, belief: GaussianBelief, z: Sequence[Array]) -
     loadings = jnp.array(
         [[jnp.broadcast_to(each, shape) for each in row] for row in spread.loadings]
     )
-    metric = 0.0
+    metric: Array = 0.0
     for source in belief.structures[FUSED]:
         rows, precisions = stop(
             (loadings[np.array(source)], jnp.stack([belief.precisions[c] for c in source]))

@@ -35,7 +35,7 @@ def missed(
     cut_off = jax.lax.cummin(estimate, axis, reverse=True) < first.low - pad
     cut_off |= jax.lax.cummax(estimate, axis) > first.high + pad
     mass = weights[0].reshape(len(weights[0]), -1, len(row.reach))
-    mass *= cut_off * (jnp.gradient(estimate, axis=axis) < 0)
+    mass *= cut_off * (jnp.asarray(jnp.gradient(estimate, axis=axis)) < 0)
     for report in reports:
         # A density must be widened to be seen on the table's points.
         width = 0.0 if report.form.discrete else blur(partial(Percept.estimate, aim=report.aim))

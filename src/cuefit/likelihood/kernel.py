@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from functools import cache, partial, reduce
-from math import log
+from math import log, prod
 
 import jax
 import jax.numpy as jnp
@@ -150,7 +150,7 @@ def _likelihood(
         if task.n_ratings and not term.rates:
             log_factor -= log(task.n_ratings)
         chances = (each.shares(p)[k] for each, k in term.conditions if isinstance(each, Chance))
-        parts.append((log_factor + 0 * reach, reduce(jnp.multiply, chances, 1.0), mass))
+        parts.append((log_factor + 0 * reach, prod(chances), mass))
     sizes = (log_factor + jnp.log(share + 0 * reach) for log_factor, share, _ in parts)
     scale = jax.lax.stop_gradient(reduce(jnp.maximum, sizes, jnp.full_like(reach, -1e300)))
     terms = [
@@ -206,7 +206,7 @@ def _integrate(
             log_density += log_factor
     if method is Method.CLOSED_FORM:
         chances = (linear.chance(spread, belief, each) for each in reports if each.form.discrete)
-        return Integral(log_density, reduce(jnp.multiply, chances, 1 / n_panels))
+        return Integral(log_density, prod(chances) / n_panels)
     decision, result = gates[0]
     assert decision.signal is not None
     if method is Method.THRESHOLD_IN_BIN:

@@ -77,7 +77,7 @@ def tabulate(
     p = unpack(senses, table_needs(senses), inputs)
     grids = []
     for channel, ends in enumerate(span):
-        mean, spread = senses.measure(jnp.linspace(*ends, 9), channel, p)
+        mean, spread = senses.measure(jnp.linspace(ends[0], ends[1], 9), channel, p)
         low, high = (mean - reach * spread).min(), (mean + reach * spread).max()
         margin = (stretch - 1) * (high - low) / 2
         low, high = low - margin, high + margin
@@ -127,7 +127,8 @@ def interpolated(grids: Sequence[Grid], fields: Fields, p: Values, x: Sequence[A
 
     def read(values: Array) -> Array:
         own_rows = values.ndim > len(x)
-        index, used = np.arange(len(values)) if own_rows else 0, []
+        index: Array = np.arange(len(values)) if own_rows else 0
+        used: list[Array] = []
         for (places, weights), length in zip(stencils, values.shape[own_rows:], strict=True):
             if length > 1:
                 padded = jnp.expand_dims(places, range(1, 1 + n_axes + 1 - places.ndim))

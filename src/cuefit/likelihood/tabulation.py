@@ -45,7 +45,7 @@ class Tabulation:
             state = np.append(vector[places], [self._level, *extent]).tobytes()
             if key not in self._current or self._current[key][0] != state:
                 leaves = kernels[self._level](vector[places], span, extent, listed)
-                self._current[key] = state, jax.tree.structure(layout).unflatten(leaves)
+                self._current[key] = state, jax.tree.unflatten(jax.tree.structure(layout), leaves)
             return self._current[key][1]
 
         return table

@@ -104,5 +104,5 @@ def windows(gates: Conditions, p: Values) -> dict[Signal, tuple[Array | None, Ar
     for signal, (lows, highs) in levels.items():
         low = reduce(jnp.maximum, lows) if lows else None
         high = reduce(jnp.minimum, highs) if highs else None
-        found[signal] = low, jnp.maximum(low, high) if lows and highs else high
+        found[signal] = low, high if low is None or high is None else jnp.maximum(low, high)
     return found

@@ -40,7 +40,7 @@ jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 CAPACITY = 1024
 """The rows that one call of a kernel holds on a CPU. An accelerator takes 16 times as many."""
 # Fits run side by side, one to a core, so a kernel gains nothing from threads of its own.
-_ONE_THREAD = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
+_ONE_THREAD: dict[str, str | bool] = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
 _KERNELS: dict[Hashable, "Kernel"] = {}
 
 

@@ -88,7 +88,8 @@ class GaussianBelief:
         evidence, estimates = [], []
         for sources in self.structures:
             # Leaves out the terms that all structures share.
-            fit, penalty, estimate = 0.0, 0.0, list(x)
+            fit: Array = 0.0
+            penalty, estimate = fit, list(x)
             for source in sources:
                 p, variance = self.views[source[0]], self._variance(source)
                 pull = sum((x[each] - p["prior_mean"]) * self.precisions[each] for each in source)

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from cuefit.errors import CuefitError, unknown
 from cuefit.observer.part import Part, parse_part, part_tags, strategy_named
@@ -57,7 +57,7 @@ class Observer:
     def part(self, kind: type[AnyPart], role: str | None = None) -> AnyPart | None:
         """The part in the role of `kind`, whichever cues it is meant for."""
         found = (part for part in self.parts if part.role == (role or kind.role))
-        return next(map(for_all_cues, found), None)  # type: ignore[arg-type]
+        return cast("AnyPart | None", next(map(for_all_cues, found), None))
 
     def has(self, kind: type[Part]) -> bool:
         return any(isinstance(part, kind) for part in self.parts)
@@ -65,7 +65,7 @@ class Observer:
 
 def for_all_cues(part: AnyPart) -> AnyPart:
     """Kernels apply a part to every cue; the cues it is not meant for get neutral values."""
-    return replace(part, cue=None) if hasattr(part, "cue") else part  # type: ignore[type-var]
+    return replace(part, cue=None) if hasattr(part, "cue") else part  # type: ignore[call-arg]
 
 
 def as_observer(model: str | Observer) -> Observer:

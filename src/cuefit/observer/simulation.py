@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial, reduce
+from math import prod
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
@@ -204,11 +205,7 @@ def _kernel(
             edge.chances(percept, {**p, "rating": k})[YES] * 1.0 for k in range(edge.n_levels)
         )
     chances = [
-        reduce(
-            jnp.multiply,
-            (each.chances(percept, p)[result] for each, result in outcome.conditions),
-            1.0,
-        )
+        prod(each.chances(percept, p)[result] for each, result in outcome.conditions)
         for outcome in found
     ]
     aims = [aim for outcome in found for aim in outcome.aims]

@@ -87,7 +87,8 @@ def assemble(
     stacks = [{name: np.array([c[name] for c in own]) for name in own[0]} for own in chains]
     quantities: list[summaries.Quantity] = []
     effects: list[summaries.Quantity] = []
-    tuning, priors = [], []
+    tuning = []
+    priors: list[tuple[str, Any]] = []
     for place, (layout, stack) in enumerate(zip(layouts, stacks, strict=True)):
         own, unit = (subjects, "") if layout.hierarchical else ([subjects[place]], subjects[place])
         if layout.hierarchical:

@@ -51,7 +51,8 @@ def position(hierarchy: Hierarchy, near: Approximation, z: Array) -> Position:
     log_spreads = near.spread_centre + near.spread_root @ z_spreads
 
     # What each subject tells about the means, once their own links are integrated out.
-    curvature, pull = near.curvature, near.pull[..., None]
+    curvature: Array = near.curvature
+    pull: Array = near.pull[..., None]
     if n_spreads:
         covariance = jnp.tensordot(jnp.exp(2 * log_spreads), hierarchy.patterns, 1)
         spread_root = jnp.linalg.cholesky(covariance)
