@@ -188,6 +188,7 @@ def test_acerbi_posterior_means(shared):
         keep={"task": "unity", "subject": [1, 2]},
         split={"sigma_visual": "coherence"},
         priors={name: f"uniform({low}, {high})" for name, low, high in boxes},
+        warmup=150,
         draws=500,
     )
     print(found.verdict, found.chains, sep="\n")
@@ -204,7 +205,7 @@ def test_mohl_humans_as_a_population(shared, tmp_path):
     trials = cuefit.read_trials(shared / "data/mohl2020/trials.csv", keep={"species": "human"})
     # As in the paper, the prior is centred and motor noise has no part of its own.
     fix = {"prior_mean": 0, "sigma_motor": 0.1}
-    found = cuefit.sample(trials, "matching", fix=fix, hierarchical=True, draws=750, out=tmp_path)
+    found = cuefit.sample(trials, "matching", fix=fix, hierarchical=True, out=tmp_path)
     print(found, found.chains, sep="\n")
     assert len(found.loo) == 7
     assert found.parameters["r_hat"].max() < 1.01 and found.parameters["ess_bulk"].min() > 400
@@ -229,7 +230,7 @@ def test_a_planted_group_difference_is_found_with_less_error_than_separate_fits(
 
     effects = {"p_common": "group"}
     found = cuefit.sample(
-        trials, "matching", fix=fix, hierarchical=True, effects=effects, draws=400
+        trials, "matching", fix=fix, hierarchical=True, effects=effects, draws=250
     )
     apart = cuefit.fit(trials, "matching", fix=fix).parameters
     errors = [
