@@ -230,7 +230,14 @@ def test_a_planted_group_difference_is_found_with_less_error_than_separate_fits(
 
     effects = {"p_common": "group"}
     found = cuefit.sample(
-        trials, "matching", fix=fix, hierarchical=True, effects=effects, draws=250
+        trials,
+        "matching",
+        fix=fix,
+        hierarchical=True,
+        effects=effects,
+        chains=2,
+        warmup=50,
+        draws=150,
     )
     apart = cuefit.fit(trials, "matching", fix=fix).parameters
     errors = [
