@@ -13,6 +13,7 @@ import cuefit
 from cuefit import CuefitError
 from cuefit.inference import Fit, FitOptions, fit_model
 from cuefit.inference.optimiser import Point, climb
+from cuefit.inference.problem import Problem
 
 
 @pytest.fixture(scope="module")
@@ -98,6 +99,14 @@ def test_the_motor_noise_of_joint_reports_stays_above_their_resolution():
     assert fit_model(rounded, "matching").values["sigma_motor"] == pytest.approx(12**-0.5)
     with pytest.raises(CuefitError, match="resolution"):
         fit_model(rounded, "matching", FitOptions(fix={"sigma_motor": 0.1}))
+
+
+def test_a_climb_from_a_lapse_of_zero_gets_past_a_stray_report(trials):
+    reports = trials.reports.copy()
+    reports[0, 0] = 39.0
+    problem = Problem(trials.with_responses(reports), cuefit.Observer("matching"), FitOptions())
+    summit = problem.polish(problem.space.at(VALUES | {"lapse": 0.0, "sigma_auditory": 3.0}))
+    assert summit.point.value == pytest.approx(problem.maximise().point.value, abs=0.01)
 
 
 def test_too_few_trials_are_refused(trials):

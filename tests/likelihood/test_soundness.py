@@ -40,7 +40,7 @@ QUICK = {
     ("fusion", "levels", "auditory+visual"),
     ("segregation", "left-right", "visual"),
     ("only_visual", "levels", "auditory"),
-    ("averaging+linear_noise+laplace_prior", "left-right", "visual"),
+    ("criterion+cosine_noise", "continuous", "unity"),
 }
 PARTS = [
     "linear_noise",
@@ -90,6 +90,7 @@ def crossed():
     for strategy, prior in product(STRATEGIES[:2], ("gaussian_prior", "laplace_prior")):
         yield f"{strategy}+{prior}+posterior_mass", "left-right", "auditory"
         yield f"{strategy}+{prior}+ratings", "continuous", "rating"
+    yield "criterion+cosine_noise", "continuous", "unity"
     yield "matching+ratings", "continuous", "auditory+rating"
     yield "selection+ratings", "continuous", "auditory+unity+rating"
 

@@ -50,6 +50,7 @@ def climb(
     radius = 1.0
     secants: list[tuple[np.ndarray, np.ndarray]] = []
     for _ in range(max_steps):
+        point = _off_the_cliff(evaluate, point, low, high)
         model = _corrected(point.information if curvature is None else curvature, secants)
         room = low - point.u, high - point.u
         step, gain = best_step(model, point.gradient, *room, max(radius, 1.0))
@@ -83,6 +84,17 @@ def climb(
         if rise > 0:
             point = tried
     return summit
+
+
+def _off_the_cliff(
+    evaluate: Callable[[np.ndarray], Point], point: Point, low: np.ndarray, high: np.ndarray
+) -> Point:
+    """Without lapses, one stray trial has a score so large that it hides every other slope."""
+    steep = (point.information.diagonal() > 1e8) & (low < high)
+    if not steep.any():
+        return point
+    moved = evaluate(np.clip(point.u + 0.05 * np.sign(point.gradient) * steep, low, high))
+    return max(point, moved, key=lambda each: each.value)
 
 
 def best_step(

@@ -72,10 +72,10 @@ def _pieces(
     senses, found = question.senses, outcomes(binding.observer, question)
     motor = np.array(binding.motor_places(question, trials), dtype=int).reshape(-1, len(trials))
     sharp = np.isin(motor, binding.zeros(fixed)) & (not isinstance(senses.readout, Sampled))
-    needed = task_for(question, found, says, sharp[:, 0]).needed
-    places = np.vstack([motor, *binding.places(question, needed, trials)])
+    first = task_for(question, found, says, sharp[:, 0])
+    places = np.vstack([motor, *binding.places(question, first.needed, trials)])
     data = _data(binding, question, trials)
-    tabled = not senses.gaussian and any(each.name == "sigma" for each in needed)
+    tabled = not first.senses.gaussian
     # A table, and the gates summed over it, hold for one set of parameters and one rating.
     context = [places, data[-1:] * (not question.reports)] if tabled else []
     for members in equal_rows(np.vstack([sharp, *context, np.zeros(len(trials))]).T):

@@ -1,6 +1,7 @@
 """What a kernel is compiled for, and what it is given row by row."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property, reduce
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from cuefit.observer.outcomes import Conditions, Outcome, needs
 from cuefit.observer.parameters import Array, Parameter, Values
 from cuefit.observer.part import Frozen
 from cuefit.observer.percept import Aim, Signal
+from cuefit.observer.priors import GaussianPrior
 from cuefit.observer.questions import Question
 from cuefit.observer.senses import Senses
 
@@ -86,7 +88,12 @@ def task_for(
         for each in found
         if each.says == says
     )
-    return Task(question.senses, forms, terms, question.n_ratings)
+    senses = question.senses
+    signals = {decision.signal for term in terms for decision, _ in term.conditions}
+    if "odds" not in signals and not any(aim for term in terms for aim in term.aims):
+        # Nothing is inferred, so what the observer believes is of no account.
+        senses = replace(senses, noise=replace(senses.noise, known=False), prior=GaussianPrior())
+    return Task(senses, forms, terms, question.n_ratings)
 
 
 def gates_of(term: Outcome) -> Conditions:
