@@ -88,7 +88,7 @@ def _check_gradient(
     space = Space(likelihood, options)
     u, step = space.at(values), 1e-3
     vector, slopes = space.vector(u)
-    likelihood.refine(vector, 2e-5)
+    likelihood.refine(vector, 2e-5, of_tables=0.0)
     scores = slopes @ likelihood.evaluate(vector)[1]
     for name, score, nudge in zip(space.names, scores, step * np.eye(len(u)), strict=True):
         above, below = (likelihood.evaluate(space.vector(u + s * nudge)[0])[0] for s in (1, -1))

@@ -89,8 +89,17 @@ def test_noises_that_only_enter_as_a_sum_are_called_unidentified():
 
 
 def test_p_common_is_called_unidentified_under_the_widest_prior():
-    fit = fit_model(simulated(crossed(16), sigma_prior=2000, p_common=0.01), "matching")
+    fit = fit_model(simulated(crossed(16), seed=2, sigma_prior=2000, p_common=0.01), "matching")
+    assert fit.values["sigma_prior"] > 300
     assert rows(fit).loc["p_common", "status"] == "unidentified"
+
+
+def test_an_interval_follows_a_curved_ridge():
+    trials = simulated(crossed(16), sigma_prior=2000, p_common=0.01)
+    fit = fit_model(trials, "matching")
+    lowest = FitOptions(fix={"p_common": rows(fit).loc["p_common", "lower"]})
+    drop = fit.log_likelihood - fit_model(trials, "matching", lowest, False).log_likelihood
+    assert drop == pytest.approx(chi2.ppf(0.95, 1) / 2, abs=0.1)
 
 
 def test_the_motor_noise_of_joint_reports_stays_above_their_resolution():

@@ -84,7 +84,11 @@ def test_the_true_model_reaches_the_ceiling_and_a_wrong_one_does_not():
     trials = cuefit.simulate(DESIGN, "selection", TRUTH, seed=1)
     result = cuefit.fit(trials, ["selection", "fusion"], predictive_checks=True)
     right, wrong = (row for _, row in result.fits.iterrows())
-    assert right["goodness"] == pytest.approx(1, abs=0.05) and right["goodness_p"] > 0.05
+    # One study's value scatters by about 0.02, so the ceiling is checked on the mean of three.
+    further = (cuefit.simulate(DESIGN, "selection", TRUTH, seed=seed) for seed in (2, 3))
+    others = [cuefit.fit(each, "selection", predictive_checks=True).fits for each in further]
+    goodness = [right["goodness"], *(fits["goodness"].item() for fits in others)]
+    assert np.mean(goodness) == pytest.approx(1, abs=0.03) and right["goodness_p"] > 0.05
     assert wrong["goodness"] < 0.7 and wrong["goodness_p"] < 0.01
 
     checks = result.predictive_checks

@@ -72,10 +72,14 @@ def _end(
         low, high = space.low.copy(), space.high.copy()
         low[place] = high[place] = top.u[place] + side * distance
         shift = np.where(np.arange(len(u)) == place, low - u, 0.0)
-        u = u + shift
-        u = u + best_step(model, gradient - model @ shift, low - u, high - u, 2 * _MAX_STRIDE)[0]
+        u, radius = u + shift, min(10 * abs(shift[place]) + 1e-9, 2 * _MAX_STRIDE)
+        u = u + best_step(model, gradient - model @ shift, low - u, high - u, radius)[0]
         start = problem.nearby(np.clip(u, low, high))
         summit = climb(problem.nearby, start, low, high, 0.1, model, max_steps=12)
+        if top.value - summit.point.value > 1:
+            # Away from the optimum its curvature can stop a climb early; the scores' own cannot.
+            again = climb(problem.nearby, summit.point, low, high, 0.3, max_steps=12)
+            summit = again if again.point.value > summit.point.value + 0.1 else summit
         if vigilant and summit.point.value > top.value + 0.005:
             raise Higher(summit.point)
         model = summit.curvature
@@ -89,7 +93,7 @@ def _end(
             outside = distance
         if inside >= limit or (abs(root - Z_95) < 0.25 and abs(wanted - distance) < 0.2 * distance):
             break
-        if root > 2 * Z_95:
+        if root > Z_95 + 0.5:
             u, gradient, model = within
         if not inside < wanted < outside and outside < math.inf:
             wanted = (inside + outside) / 2

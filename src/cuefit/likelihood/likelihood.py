@@ -104,21 +104,23 @@ class Likelihood(WeightedRows):
         for block in self.blocks:
             block.coarsen()
 
-    def refine(self, vector: np.ndarray, tolerance: float = TOLERANCE) -> tuple[bool, np.ndarray]:
+    def refine(
+        self, vector: np.ndarray, tolerance: float = TOLERANCE, of_tables: float = ACCURACY / 2
+    ) -> tuple[bool, np.ndarray]:
         """Make the integrals accurate at `vector`. Gives whether any changed, and rows' errors."""
         spreads = [vector[k] for k, each in self.binding.named.items() if each.parameter is SIGMA]
         log_width = float(np.log(min(spreads, default=1.0)))
         tabled = any(block.table for block in self.blocks)
 
         def refine_tables() -> tuple[bool, np.ndarray]:
-            bound = max(2 * tolerance, ACCURACY / 2)
+            bound = max(2 * tolerance, of_tables)
             return self._tables.refine(lambda: self.evaluate(vector)[0], bound)
 
         changed, left = refine_tables() if tabled else (False, np.zeros(self.n_rows))
         results = [block.refine(vector, tolerance, log_width) for block in self.blocks]
         changed |= any(each[0] for each in results)
         if tabled and self._tables.widen(max(block.reach.max() for block in self.blocks)):
-            return True, self.refine(vector, tolerance)[1]
+            return True, self.refine(vector, tolerance, of_tables)[1]
         missed = np.concatenate([block.share_missed(vector) for block in self.blocks])
         return changed, np.maximum(np.concatenate([each[1] for each in results]), left) + missed
 
