@@ -88,7 +88,6 @@ def run(seed, data):
         "Three strategies, compiled", "bcitoolbox, s", "cuefit, s", "Ratio", "Least lead, log units"
     )
     reference = compare("525 locations", locations)
-    compare("7,000 locations", workloads.simulated(7000, seed)[0])
     compare("225 counts", counts)
 
     header("Against bcitoolbox's three fits of 525 trials", "Seconds", "Ratio", "Peak GB")
@@ -110,6 +109,11 @@ def run(seed, data):
     cuefit.fit(recordings[recordings["session"] == recordings["session"].iloc[0]], by="session")
     seconds = timed(lambda: cuefit.fit(recordings, by="session"))[0]
     row("the default fit of 26 recordings, compiled", seconds, reference / seconds, "")
+
+
+def run_large(seed, data):
+    header("Three strategies, compiled", "bcitoolbox, s", "cuefit, s", "Ratio", "Least lead")
+    compare("7,000 locations", workloads.simulated(7000, seed)[0])
 
 
 def run_many_cues(seed, data):

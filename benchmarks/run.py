@@ -23,6 +23,7 @@ def script(name, *arguments):
 
 SECTIONS = {
     "peer": peer.run,
+    "peer-large": peer.run_large,
     "many-cues": peer.run_many_cues,
     "fits": features.run_fits,
     "commands": features.run_commands,
