@@ -175,6 +175,8 @@ def _turned(spread: linear.Spread, belief: GaussianBelief, z: Sequence[Array]) -
         rows, precisions = stop(
             (loadings[np.array(source)], jnp.stack([belief.precisions[c] for c in source]))
         )
+        # Unequal weights keep the axes from tying, where rounding would turn them at random.
+        precisions *= 1 + np.array(source)[:, None] / 4
         shared = (precisions[:, None] * rows).sum(axis=0)
         metric += jnp.einsum("cir,cr,cjr->rij", rows, precisions, rows)
         # A little of what the cues share is kept, to rank it above what the reports have fixed.
