@@ -45,7 +45,6 @@ class Problem:
         self.options = options
         self.likelihood = likelihood_for(trials, observer, options)
         self.space = Space(self.likelihood, options)
-        self.n_evaluations = 0
         self.error = 0.0
         """The largest error of a row's integral, where they were last refined."""
         self._is_conditional = bool((self.likelihood.power < 0).any())
@@ -63,11 +62,10 @@ class Problem:
             )
         self._sketch_error = Point(self.space.centre, 0.0, 0 * self.space.centre, np.zeros(0))
 
-    def rows(self, u: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The log-likelihood of each of the likelihood's rows, and its scores."""
-        self.n_evaluations += 1
+    def rows(self, u: np.ndarray, of: WeightedRows | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The log-likelihood of each row, by default the likelihood's own, and its scores."""
         vector, slopes = self.space.vector(u)
-        values, scores = self.likelihood.evaluate(vector)
+        values, scores = (of or self.likelihood).evaluate(vector)
         return values, slopes @ scores
 
     def evaluate(self, u: np.ndarray) -> Point:
@@ -82,10 +80,7 @@ class Problem:
         return Point(u, float(value), point.gradient + error.gradient, point.information)
 
     def _point(self, rows: WeightedRows, u: np.ndarray) -> Point:
-        self.n_evaluations += 1
-        vector, slopes = self.space.vector(u)
-        values, scores = rows.evaluate(vector)
-        scores, weights = slopes @ scores, rows.weights
+        (values, scores), weights = self.rows(u, rows), rows.weights
         if self._is_conditional and isinstance(rows, Likelihood):
             of_trials = np.array([rows.by_trial(each) for each in scores])
             information = of_trials @ of_trials.T
