@@ -13,14 +13,14 @@ from scipy.special import roots_hermitenorm
 
 from cuefit.likelihood import normal
 from cuefit.likelihood.linear import Spread, dot, given, moments
-from cuefit.likelihood.rules import MAX_PANELS
+from cuefit.likelihood.roots import of_square
+from cuefit.likelihood.rules import MAX_PANELS, legendre
 from cuefit.likelihood.task import Panel, Report, Row
 from cuefit.observer.decisions import Soft
 from cuefit.observer.gaussian import GaussianBelief
 from cuefit.observer.parameters import Array
 from cuefit.observer.percept import Signal
 
-_LEGENDRE_NODES, _LEGENDRE_WEIGHTS = (each[:, None] for each in np.polynomial.legendre.leggauss(12))
 _HERMITE_PER_PANEL, _MIDPOINTS_PER_PANEL = 4, 24
 # The rule of `count` panels starts at panel `count - 1` of this table.
 _HERMITE = np.hstack(
@@ -93,7 +93,7 @@ def _beyond(shape: Saddle, level: Array, side: Array, row: Row) -> Array:
         return normal.above(side * near) - side * normal.above(far)
 
     if shape.u_spread is None:
-        return in_v(_root(height + shape.u**2)) / row.outer.among
+        return in_v(of_square(height + shape.u**2)) / row.outer.among
 
     def mass(low: Array, high: Array) -> Array:
         """That of |u|."""
@@ -101,17 +101,18 @@ def _beyond(shape: Saddle, level: Array, side: Array, row: Row) -> Array:
         return normal.between(*ends[0]) + normal.between(*ends[1])
 
     # The nodes are even in |u| + half width, in which the hyperbola has no square-root edge.
-    vertex, extent = _root(-height), row.reach * shape.u_spread
+    vertex, extent = of_square(-height), row.reach * shape.u_spread
     nearest = jnp.maximum(shape.u - extent, vertex)
     farthest = shape.u + jnp.hypot(jnp.maximum(vertex - shape.u, 0), extent)
     start = jnp.where(
         shape.u - extent > vertex,
-        nearest + _root(height + nearest**2),
+        nearest + of_square(height + nearest**2),
         jnp.sqrt(jnp.abs(height) + 1e-30),
     )
-    step = (farthest + _root(height + farthest**2) - start) / row.outer.among
+    step = (farthest + of_square(height + farthest**2) - start) / row.outer.among
     ends = [start + step * (row.outer.number + k) for k in (0, 1)]
-    cone = ends[0] + step * (_LEGENDRE_NODES + 1) / 2
+    t, spacing = legendre(Panel(0, 1))
+    cone = ends[0] + step * t
     inverse = 1 / cone
     u, half_width = (cone - height * inverse) / 2, (cone + height * inverse) / 2
     low, high = ((end - height / end) / 2 for end in ends)
@@ -119,7 +120,7 @@ def _beyond(shape: Saddle, level: Array, side: Array, row: Row) -> Array:
     closest = jax.lax.stop_gradient(jnp.clip(shape.u, low, high) - shape.u)
     precision = 0.5 / shape.u_spread**2
     bells = (jnp.exp((closest**2 - (u + s * shape.u) ** 2) * precision) for s in (1, -1))
-    weights = sum(bells) * half_width * inverse * _LEGENDRE_WEIGHTS
+    weights = sum(bells) * half_width * inverse * spacing
     passed = (weights * in_v(half_width)).sum(axis=0) / (weights.sum(axis=0) + 1e-100)
     is_first, is_last = row.outer.number == 0, row.outer.number == row.outer.among - 1
     panel = mass(jnp.where(is_first, vertex, low), jnp.where(is_last, 1e30, high))
@@ -146,17 +147,17 @@ def within_bin(
     u = u + 0 * values
     low, high = (jnp.clip((end - mean) / deviation, -row.reach, row.reach) for end in report[2:4])
     if signal == "odds":
-        vertex = _root(sum(end for end in window if end is not None) - peak)
+        vertex = of_square(sum(end for end in window if end is not None) - peak)
         cuts = (jnp.stack([-vertex, vertex]) - u[0]) / (jnp.abs(u[1] - u[0]) + 1e-12)
     else:
         cuts = np.array([[-1.0], [1.0]])
     ends = jax.lax.stop_gradient(jnp.clip(cuts, low, high))
     ends = jnp.concatenate([low[None], ends, high[None]])[:, None]
     # Nodes crowd towards the ends of each piece, which takes the edge off a square root.
-    t = (row.outer.number + (_LEGENDRE_NODES + 1) / 2) / row.outer.among
+    t, spacing = legendre(row.outer)
     widths = ends[1:] - ends[:-1]
     z = ends[:-1] + widths * t * t * (3 - 2 * t)
-    weights = widths * 3 * t * (1 - t) * _LEGENDRE_WEIGHTS * normal.density(z)
+    weights = widths * 6 * t * (1 - t) * spacing * row.outer.among * normal.density(z)
     shape = Saddle(
         peak, u[0] + z * (u[1] - u[0]), jnp.abs(v[0] + z * (v[1] - v[0])), None, v_spread
     )
@@ -181,8 +182,3 @@ def softly(shape: Saddle, decision: Soft, result: int, row: Row) -> Array:
 def _hermite(panel: Panel) -> tuple[Array, Array]:
     nodes, weights = jnp.asarray(_HERMITE)[:, (panel.among - 1 + panel.number).astype(int)]
     return nodes.T, weights.T * normal.density(0.0)
-
-
-def _root(square: Array) -> Array:
-    """The square root where there is one, and otherwise 0, with a finite derivative."""
-    return jnp.where(square > 0, jnp.sqrt(jnp.maximum(square, 1e-30)), 0.0)

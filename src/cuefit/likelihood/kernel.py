@@ -12,7 +12,7 @@ import numpy as np
 from cuefit.likelihood import cloud, folds, linear, tables
 from cuefit.likelihood import gates as gate_integrals
 from cuefit.likelihood.rules import GridRule, PanelRule, Rule
-from cuefit.likelihood.slices import Slices, is_pinned, is_plain_interval
+from cuefit.likelihood.slices import Slices, has_inner_nodes, is_pinned
 from cuefit.likelihood.task import Integral, Panel, Report, Row, Task, gates_of, windows
 from cuefit.observer.binding import unpack
 from cuefit.observer.decisions import Chance, Soft, Threshold
@@ -91,7 +91,7 @@ def _axes_of(task: Task, term: Outcome) -> tuple[int, ...]:
     if method is Method.THRESHOLD_IN_BIN:
         return (OUTER,)
     if method is Method.SLICES:
-        inner = not pinned and not is_plain_interval(reports, gates)
+        inner = has_inner_nodes(task.senses, reports, gates)
         return (OUTER,) * (len(task.senses.layout) == 2) + (INNER,) * inner
     return tuple(range(cloud.n_axes(task.senses, reports, gates))) if method is Method.CLOUD else ()
 

@@ -52,3 +52,8 @@ def polish(function: Rising, still: Rising, target: Array, root: Array) -> Array
     """
     slope = with_slope(still, root)[1]
     return root + (target - function(root)) / jnp.maximum(slope, 1e-12)
+
+
+def of_square(square: Array) -> Array:
+    """The square root where there is one, and otherwise 0, with a finite derivative."""
+    return jnp.where(square > 0, jnp.sqrt(jnp.maximum(square, 1e-30)), 0.0)

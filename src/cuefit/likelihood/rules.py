@@ -4,10 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cuefit.likelihood.task import Panel
+from cuefit.observer.parameters import Array
+
 MAX_PANELS = 64
 GRID_SIZES = np.array([3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200])
 GRID_PANEL = 48
 MAX_GRID_NODES = 400_000
+_LEGENDRE_NODES, _LEGENDRE_WEIGHTS = (each[:, None] for each in np.polynomial.legendre.leggauss(12))
+
+
+def legendre(panel: Panel) -> tuple[Array, Array]:
+    """A panel's Gauss-Legendre nodes in (0, 1), and their weights."""
+    t = (panel.number + (_LEGENDRE_NODES + 1) / 2) / panel.among
+    return t, _LEGENDRE_WEIGHTS / (2 * panel.among)
 
 
 class PanelRule(NamedTuple):

@@ -2,7 +2,8 @@
 
 A posterior mean rises with its own measurement. So in each slice, where the other measurement is
 fixed, the first report confines that one to an interval, or to a point, between two roots. The
-nodes go there, however narrow the motor noise is.
+nodes go there, however narrow the motor noise is. Where a gate's signal is a parabola along the
+slice, the gate cuts the interval exactly; otherwise its edge is smoothed over the nodes.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,7 +16,9 @@ import numpy as np
 
 from cuefit.likelihood import normal, roots
 from cuefit.likelihood.chances import blur_on_grid, gate_chances, report_chance
-from cuefit.likelihood.task import Panel, Report, Row, windows
+from cuefit.likelihood.rules import legendre
+from cuefit.likelihood.task import ENDLESS, Panel, Report, Row, windows
+from cuefit.observer.decisions import Threshold
 from cuefit.observer.outcomes import Conditions
 from cuefit.observer.parameters import Array
 from cuefit.observer.percept import AVERAGED, FUSED, SEGREGATED, Aim, Percept
@@ -53,14 +56,18 @@ class Slices:
         perceive: Perceive,
         still: Perceive,
     ) -> None:
-        self.senses, self.gates, self.row = senses, gates, row
+        self.senses, self.row = senses, row
         self.perceive, self.still = perceive, still
         self.reports = sorted(reports, key=lambda report: report.form.discrete)
         self.channel = self.reports[0].aim.channel if reports else 0
         # The reports of one estimate bound the slice together.
         self.bounding = [each for each in self.reports if _same(each.aim, self.reports[0].aim)]
         self.further = self.reports[len(self.bounding) :]
-        self.blurs = bool(windows(gates, row.p)) or any(each.form.discrete for each in self.further)
+        self.cutting = cutting_gates(senses, reports, gates)
+        self.gates = tuple(each for each in gates if each not in self.cutting)
+        self.blurs = bool(windows(self.gates, row.p)) or any(
+            each.form.discrete for each in self.further
+        )
         axes = [
             Axis(mean, spread, *stop((mean - row.reach * spread, mean + row.reach * spread)))
             for mean, spread in senses.measure_all(row.stimuli, row.p)
@@ -75,7 +82,9 @@ class Slices:
             own, inside = self._point(first, other)
         else:
             low, high = self._ends(other)
-            if is_plain_interval(self.reports, self.gates):
+            if self.cutting:
+                low, high = self._cut(low, high, other)
+            if _is_plain_interval(self.reports, self.gates):
                 ends = ((end - self.own.mean) / self.own.spread for end in (low, high))
                 return (normal.between(*ends) * weights).sum(axis=(0, 1)) / self.row.inner.among
             own, inside = self._nodes(low, high, crowded=not first or first.form.discrete)
@@ -111,8 +120,35 @@ class Slices:
         ends = self._root(self.perceive, jnp.stack([low, jnp.maximum(low, high)]), other)[0]
         return ends[:, :1], ends[:, 1:]
 
+    def _cut(self, low: Array, high: Array, other: Array) -> tuple[Array, Array]:
+        """What the gates leave of each interval: a piece on either side of the signal's apex."""
+        [(signal, (least, most))] = windows(self.cutting, self.row.p).items()
+        centre, step = stop(self.own[:2])
+        probes = centre + step * np.array([[-1.0], [0.0], [1.0]])
+        values = self._percept(self.perceive, probes, other).signal(signal)
+        left, middle, right = (values[..., k : k + 1, :] for k in range(3))
+        bend = middle - (left + right) / 2
+        offset = (right - left) / (4 * bend)
+
+        def distance(level: Array) -> Array:
+            return roots.of_square((middle - level) / bend + offset * offset)
+
+        far = ENDLESS if least is None else distance(least)
+        near = 0.0 if most is None else distance(most)
+        pieces = [(-far, far)] if most is None else [(-far, -near), (near, far)]
+        starts, ends = (
+            jnp.concatenate([jnp.clip(centre + step * (offset + x), low, high) for x in side], -2)
+            for side in zip(*pieces, strict=True)
+        )
+        return starts, ends
+
     def _nodes(self, low: Array, high: Array, crowded: bool) -> tuple[Array, Array]:
-        """Midpoints from `low` to `high`, `crowded` towards ends where the integrand is cut."""
+        """Nodes from `low` to `high`, `crowded` towards ends where the integrand is cut."""
+        if self.cutting:
+            t, weights = legendre(self.row.inner)
+            low, widths = low[:, :, None], (high - low)[:, :, None]
+            own, weights = low + widths * t, widths * weights
+            return tuple(each.reshape(len(each), -1, each.shape[-1]) for each in (own, weights))
         t, weights = _midpoints(self.row.inner, INNER_NODES, self.blurs)
         if crowded and self.reports:
             angle = 2 * jnp.pi * t
@@ -182,7 +218,25 @@ def is_pinned(report: Report) -> bool:
     return report.form.sharp and not report.form.discrete
 
 
-def is_plain_interval(reports: Sequence[Report], gates: Conditions) -> bool:
+def cutting_gates(senses: Senses, reports: Sequence[Report], gates: Conditions) -> Conditions:
+    """The thresholds that can be solved for in each slice. None, if any edge needs smoothing."""
+    found = tuple(each for each in gates if isinstance(each[0], Threshold))
+    reports = sorted(reports, key=lambda report: report.form.discrete)
+    solvable = (
+        senses.gaussian
+        and len({decision.signal for decision, _ in found}) == 1
+        and not any(map(is_pinned, reports))
+        and not any(each.form.discrete and not _same(each.aim, reports[0].aim) for each in reports)
+    )
+    return found if solvable else ()
+
+
+def has_inner_nodes(senses: Senses, reports: Sequence[Report], gates: Conditions) -> bool:
+    uncut = tuple(each for each in gates if each not in cutting_gates(senses, reports, gates))
+    return not any(map(is_pinned, reports)) and not _is_plain_interval(reports, uncut)
+
+
+def _is_plain_interval(reports: Sequence[Report], gates: Conditions) -> bool:
     """Whether all that is asked of a slice is that it lie between two roots."""
     return not gates and all(
         each.form.sharp and each.form.discrete and _same(each.aim, reports[0].aim)
