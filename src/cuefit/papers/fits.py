@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 import pandas as pd
-from joblib import Parallel, delayed
 
 from cuefit.errors import CuefitError
 from cuefit.inference import FitOptions, fit_model
+from cuefit.study import executor_for
 from cuefit.trials import Trials, label
 
 _SCORES = ("log_likelihood", "n_trials", "n_parameters", "bic", "converged")
@@ -30,5 +30,6 @@ def fit_table(
         values = {each.parameter: each.estimate for each in fit.parameters}
         return labels | {"model": names[model]} | scores | values
 
-    jobs = (delayed(row)(*group, model) for group in trials.groups(by) for model in names)
-    return pd.DataFrame(Parallel(n_jobs=-1, prefer="threads")(jobs))
+    with executor_for() as cores:
+        rows = [cores.submit(row, *group, model) for group in trials.groups(by) for model in names]
+        return pd.DataFrame(each.result() for each in rows)

@@ -2,11 +2,10 @@
 
 import hashlib
 import json
-import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -47,10 +46,11 @@ def package_versions() -> dict[str, str]:
 
 @contextmanager
 def executor_for(workers: int | None = None, scheduler: str | None = None) -> Iterator[Executor]:
-    """A Dask cluster, or else threads, which share compiled kernels."""
+    """A Dask cluster, or else this machine's cores."""
     if scheduler is None:
-        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
-        pool = ThreadPoolExecutor(workers or cores)
+        from cuefit.study.cores import Cores
+
+        pool = Cores(workers)
         try:
             yield pool
         finally:

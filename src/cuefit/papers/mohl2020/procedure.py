@@ -6,12 +6,12 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 from scipy.stats import qmc
 
 from cuefit.papers.mohl2020.likelihood import MODELS, PARAMETERS, Binned, negative_log_likelihood
+from cuefit.study import executor_for
 
 Optimum = tuple[np.ndarray, float]
 LEAST_SIGMA = 0.1
@@ -75,12 +75,13 @@ def optimise(data: Binned) -> dict[str, Optimum]:
 
 def fit_published(tables: Mapping[Hashable, pd.DataFrame]) -> pd.DataFrame:
     """Fit every published model to every table of trials, both ways, on all cores."""
-    jobs = [
-        delayed(_rows)(unit, Binned.of(table), method, fitter)
-        for method, fitter in (("rerun", rerun), ("optimum", optimise))
-        for unit, table in tables.items()
-    ]
-    fits = pd.DataFrame(row for rows in Parallel(n_jobs=-1)(jobs) for row in rows)
+    with executor_for() as cores:
+        jobs = [
+            cores.submit(_rows, unit, Binned.of(table), method, fitter)
+            for method, fitter in (("rerun", rerun), ("optimum", optimise))
+            for unit, table in tables.items()
+        ]
+        fits = pd.DataFrame(row for job in jobs for row in job.result())
     # The authors count five parameters for every model, used or not.
     return fits.assign(bic=2 * fits["nll"] + len(PARAMETERS) * np.log(fits["n_trials"]))
 
