@@ -73,10 +73,10 @@ def compiled_task(task: Task) -> tuple[Callable[..., np.ndarray], Rule, bool]:
     batch = 256 if len(axes) < 2 else 32
     if methods & {Method.SLICES, Method.THRESHOLD_IN_BIN}:
         batch = 64 if len(axes) < 2 else 16
+    if Method.TABLE in methods:
+        batch = 96
     if Method.CLOUD in methods:
         rule, batch = GridRule(axes, cloud.n_disparities(task.senses)), 32
-    if Method.SLICES in methods and not task.senses.gaussian and len(task.senses.layout) == 2:
-        batch = 8  # Each row has a copy of the table.
     is_numerical = bool(methods & {Method.SLICES, Method.CLOUD})
     return row_kernel(task, partial(_kernel, task), batch), rule, is_numerical
 
@@ -177,12 +177,8 @@ def _integrate(
     if table is not None:
         if method is Method.TABLE:
             return Integral(0.0, tables.judged(senses, table, gates, row) / n_panels)
-        moving = partial(
-            tables.interpolated, table.grids, tables.moving_fields(senses, table, row.p), row.p
-        )
-        still = partial(
-            tables.interpolated, table.grids, table.fields, jax.lax.stop_gradient(row.p)
-        )
+        moving = partial(tables.moving, senses, table, row.p, any(map(is_pinned, reports)))
+        still = partial(tables.interpolated, table, jax.lax.stop_gradient(row.p))
         return Integral(0.0, Slices(senses, reports, gates, row, moving, still).mass())
 
     belief = senses.gaussian_belief(row.p)

@@ -47,7 +47,7 @@ class Table(NamedTuple):
     grids: tuple[Grid, ...]
     fields: Fields
     slopes: Fields
-    """By each of `believed`, along a first axis."""
+    """By each of `believed`, along a last axis."""
 
 
 def table_needs(senses: Senses) -> tuple[Parameter, ...]:
@@ -96,50 +96,63 @@ def tabulate(
     return Table(tuple(grids), values, slopes)
 
 
-def moving_fields(senses: Senses, table: Table, p: Values) -> Fields:
-    """The fields once for each row, on a first axis, so that each row has its own derivatives."""
-    change = _change(senses, p)
-    pairs = zip(table.fields, table.slopes, strict=True)
-    return Fields(*(_copies(values, slopes, change) for values, slopes in pairs))
+def interpolated(table: Table, p: Values, x: Sequence[Array]) -> Percept:
+    """The percept at any measurements, with no derivative by the table's parameters."""
+    return Fields(*map(partial(_read, _stencils(table, x)), table.fields)).percept(x, p)
+
+
+def moving(senses: Senses, table: Table, p: Values, mixed: bool, x: Sequence[Array]) -> Percept:
+    """As `interpolated`, with those derivatives; if `mixed`, also for its slope along `x`."""
+    change, stencils = _change(senses, p), _stencils(table, x)
+    shift = _shift if mixed else _unworked_shift
+    fields = (
+        _read(stencils, values) + shift(_read(stencils, slopes), change)
+        for values, slopes in zip(table.fields, table.slopes, strict=True)
+    )
+    return Fields(*fields).percept(x, p)
+
+
+def _shift(slopes: Array, change: Array) -> Array:
+    return (slopes * change).sum(axis=-1)
 
 
 @jax.custom_jvp
-def _copies(values: Array, slopes: Array, change: Array) -> Array:
-    """`values + change @ slopes` for a change of 0, without working out the product."""
-    return jnp.broadcast_to(values, (len(change), *values.shape))
+def _unworked_shift(slopes: Array, change: Array) -> Array:
+    """The change is 0, so only the first derivative of `_shift` needs working out."""
+    return jnp.zeros(slopes.shape[:-1])
 
 
-_copies.defjvps(
-    None, None, lambda moved, _, values, slopes, change: jnp.tensordot(moved, slopes, 1)
-)
+_unworked_shift.defjvps(None, lambda moved, _, slopes, change: _shift(slopes, moved))
 
 
-def interpolated(grids: Sequence[Grid], fields: Fields, p: Values, x: Sequence[Array]) -> Percept:
-    """The percept at any measurements, by cubic interpolation in a table or in each row's own."""
-    size, corners, stencils = fields.fused.shape[-1], np.arange(4), []
-    for grid, measurement in zip(grids, x, strict=True):
+def _stencils(table: Table, x: Sequence[Array]) -> list[tuple[Array, list[Array]]]:
+    """Along each measurement, the first of four points and their cubic weights."""
+    size, stencils = len(table.fields.fused), []
+    for grid, measurement in zip(table.grids, x, strict=True):
         place = jnp.clip(grid.place(measurement), 0, size - 1)
         first = jnp.clip(jnp.floor(place) - 1, 0, size - 4)
-        a, b, c, d = (place - first - k for k in corners)
-        weights = jnp.stack([-b * c * d / 6, a * c * d / 2, -a * b * d / 2, a * b * c / 6])
-        stencils.append((jnp.stack([first.astype(jnp.int32) + k for k in corners]), weights))
-    n_axes = max(jnp.ndim(measurement) for measurement in x)
+        a, b, c, d = (place - first - k for k in range(4))
+        weights = [-b * c * d / 6, a * c * d / 2, -a * b * d / 2, a * b * c / 6]
+        stencils.append((first.astype(jnp.int32), weights))
+    return stencils
 
-    def read(values: Array) -> Array:
-        own_rows = values.ndim > len(x)
-        index: Array = np.arange(len(values)) if own_rows else 0
-        used: list[Array] = []
-        for (places, weights), length in zip(stencils, values.shape[own_rows:], strict=True):
-            if length > 1:
-                padded = jnp.expand_dims(places, range(1, 1 + n_axes + 1 - places.ndim))
-                index = index * length + jnp.expand_dims(padded, range(1, 1 + len(used)))
-                used.append(weights)
-        taken = values.ravel().at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
-        for weights in reversed(used):
-            taken = sum(part * weight for part, weight in zip(taken, weights, strict=True))
-        return taken
 
-    return Fields(*map(read, fields)).percept(x, p)
+def _read(stencils: list[tuple[Array, list[Array]]], values: Array) -> Array:
+    """A field between its points. An axis beyond those of the measurements stays last."""
+    lengths, further = values.shape[: len(stencils)], values.shape[len(stencils) :]
+    used = [(length, *each) for length, each in zip(lengths, stencils, strict=True) if length > 1]
+    flat = values.reshape(-1, *further)
+
+    def along(axes: list[Any], index: Array) -> Array:
+        if not axes:
+            return flat.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
+        (length, first, weights), *rest = axes
+        return sum(
+            along(rest, index * length + first + k) * (weight[..., None] if further else weight)
+            for k, weight in enumerate(weights)
+        )
+
+    return along(used, 0)
 
 
 def point_weights(senses: Senses, table: Table, row: Row) -> tuple[list[Array], list[Array]]:
@@ -165,9 +178,7 @@ def judged(senses: Senses, table: Table, gates: Conditions, row: Row) -> Array:
 
     def passing(change: Array) -> Array:
         p = common | {name: common[name] + change[k] for k, name in enumerate(names)}
-        log_ratio = table.fields.log_ratio + jnp.tensordot(
-            change[len(names) :], table.slopes.log_ratio, 1
-        )
+        log_ratio = table.fields.log_ratio + table.slopes.log_ratio @ change[len(names) :]
         percept = table.fields._replace(log_ratio=log_ratio).percept([x[0][:, None], x[1]], p)
         return gate_chances(percept, gates, p, partial(blur_on_grid, percept))
 
@@ -175,17 +186,17 @@ def judged(senses: Senses, table: Table, gates: Conditions, row: Row) -> Array:
     change = jnp.hstack([jnp.stack(moved, axis=-1), _change(senses, row.p)])
     chances, slopes = _with_slopes(passing, change.shape[1])
     first, second = jax.lax.stop_gradient(weights)
-    by_parameter = (first * (slopes @ second)).sum(axis=1).T
+    by_parameter = (second.T[..., None] * jnp.tensordot(first.T, slopes, 1)).sum(axis=1)
     return (weights[0] * (chances @ weights[1])).sum(axis=0) + (by_parameter * change).sum(axis=1)
 
 
 def _with_slopes(function: Callable[[Array], Any], n: int) -> tuple[Any, Any]:
-    """A function of `n` changes where they are 0, and its derivatives along a first axis."""
+    """A function of `n` changes where they are 0, and its derivatives along a last axis."""
 
     def along(direction: Array) -> tuple[Any, Any]:
         return jax.jvp(function, (jnp.zeros(n),), (direction,))
 
-    return jax.vmap(along, out_axes=(None, 0))(jnp.eye(n))
+    return jax.vmap(along, out_axes=(None, -1))(jnp.eye(n))
 
 
 def _moved(senses: Senses, p: Values, change: Array) -> Values:

@@ -95,7 +95,7 @@ def row_kernel(
 
     It sees `batch` rows at a time: few enough for its arrays to stay in the processor's cache.
     """
-    capacity = CAPACITY
+    capacity = CAPACITY // batch * batch
     if jax.default_backend() != "cpu":
         capacity, batch = 16 * capacity, 16 * batch
 
