@@ -33,6 +33,7 @@ def observer(trials, rng, motor=True):
     low, high = next(iter(trials.stimulus_range.values()))
     scale = (high - low) / 2
     values = {"p_common": rng.uniform(0.35, 0.75), "lapse": 0.01}
+    values |= {"p_pair": 0.5} if len(trials.cues) == 3 else {}
     for channel in trials.channels:
         usual = {"visual": 0.15, "auditory": 0.4, "tactile": 0.25}[channel.partition("__")[0]]
         usual *= 2 if trials.response == "levels" else 1

@@ -8,8 +8,10 @@ from cuefit.inference.optimiser import Point, best_step, climb
 from cuefit.inference.problem import Problem
 
 Z_95 = 1.959964
-_NUDGE = 1e-4
+_NUDGE = 1e-3
 _MAX_STRIDE = 1.5
+_LEAST_SHARE = 0.2
+_DAMPING = 1.0
 
 
 class Higher(Exception):
@@ -20,7 +22,7 @@ class Higher(Exception):
 
 
 def observed_curvature(problem: Problem, top: Point) -> np.ndarray:
-    """Minus the Hessian, from differences of the gradient, with what is negative in it cut off."""
+    """Minus the Hessian, from differences of the gradient, kept from falling to 0 by chance."""
     nudges = np.where(top.u + _NUDGE > problem.space.high, -_NUDGE, _NUDGE)
     rows = np.array([top.gradient - problem.nearby(u).gradient for u in top.u + np.diag(nudges)])
     curvature = rows.reshape(len(nudges), len(nudges)) / nudges[:, None]
@@ -29,7 +31,9 @@ def observed_curvature(problem: Problem, top: Point) -> np.ndarray:
     pressed = is_pressed(problem, top)
     curvature[pressed], curvature[:, pressed] = 0, 0
     sizes, directions = np.linalg.eigh(curvature)
-    curvature = (directions * np.maximum(sizes, 0)) @ directions.T
+    # A bend in one flat direction can cancel the curvature of others; the scores' own never does.
+    least = _LEAST_SHARE * (directions * (top.information @ directions)).sum(axis=0)
+    curvature = (directions * np.maximum(sizes, least)) @ directions.T
     return curvature + np.diag(np.diag(top.information) * pressed)
 
 
@@ -73,7 +77,8 @@ def _end(
         low[place] = high[place] = top.u[place] + side * distance
         shift = np.where(np.arange(len(u)) == place, low - u, 0.0)
         u, radius = u + shift, min(10 * abs(shift[place]) + 1e-9, 2 * _MAX_STRIDE)
-        u = u + best_step(model, gradient - model @ shift, low - u, high - u, radius)[0]
+        damped = model + _DAMPING * np.eye(len(u))
+        u = u + best_step(damped, gradient - model @ shift, low - u, high - u, radius)[0]
         start = problem.nearby(np.clip(u, low, high))
         summit = climb(problem.nearby, start, low, high, 0.1, model, max_steps=12)
         if top.value - summit.point.value > 1:

@@ -13,9 +13,9 @@ import numpy as np
 from jax.scipy.special import ndtri
 from scipy.special import roots_hermitenorm
 
-from cuefit.likelihood import linear, normal, roots
+from cuefit.likelihood import focus, linear, normal, roots
 from cuefit.likelihood.chances import BLUR, Field, gate_chances, report_chance
-from cuefit.likelihood.rules import GRID_PANEL, GRID_SIZES
+from cuefit.likelihood.rules import GRID_SIZES, N_HERMITE
 from cuefit.likelihood.task import Integral, Report, Row
 from cuefit.observer.gaussian import GaussianBelief, Source, structures_of
 from cuefit.observer.outcomes import Conditions
@@ -24,10 +24,8 @@ from cuefit.observer.percept import AVERAGED, FUSED
 from cuefit.observer.senses import Senses
 
 stop = jax.lax.stop_gradient
-_N_HERMITE = 3
-"""The smallest rules are Gauss-Hermite; the others are midpoint rules, which resolve more."""
 _HERMITE = np.hstack(
-    [np.pad(roots_hermitenorm(size), ((0, 0), (0, 8 - size))) for size in GRID_SIZES[:_N_HERMITE]]
+    [np.pad(roots_hermitenorm(size), ((0, 0), (0, 8 - size))) for size in GRID_SIZES[:N_HERMITE]]
 )
 
 
@@ -35,9 +33,16 @@ def n_disparities(senses: Senses) -> int:
     return sum(cue > 0 for cue, _ in senses.layout)
 
 
+def is_focused(reports: Sequence[Report]) -> bool:
+    """Whether several averaged estimates are each reported with some motor noise."""
+    return _is_averaged(reports) and sum(not each.form.discrete for each in reports) > 1
+
+
 def n_axes(senses: Senses, reports: Sequence[Report], gates: Conditions) -> int:
     """One for each measurement that the reports leave open, and each value that they hide."""
     n = len(senses.layout)
+    if is_focused(reports):
+        return n
     if _is_averaged(reports):
         first = _in_order(reports)[0]
         return n - 1 + (not first.form.sharp) + _needs_position(reports, gates)
@@ -45,11 +50,17 @@ def n_axes(senses: Senses, reports: Sequence[Report], gates: Conditions) -> int:
     return n + sum(each.form.discrete - each.form.sharp for each in fresh)
 
 
-def integrate(senses: Senses, reports: Sequence[Report], gates: Conditions, row: Row) -> Integral:
-    z, spacings, weights = _nodes(row)
+def integrate(
+    senses: Senses, reports: Sequence[Report], gates: Conditions, row: Row, n_nodes: int
+) -> Integral:
+    z, spacings, weights = _nodes(row, n_nodes)
     reports = _in_order(reports)
-    averaged = _is_averaged(reports)
-    place = partial(_on_roots if averaged else _conditioned, senses, reports, gates, row)
+    if is_focused(reports):
+        unmet, place = reports, focus.placement(senses, reports, row)
+    elif _is_averaged(reports):
+        unmet, place = reports[1:], partial(_on_roots, senses, reports, gates, row)
+    else:
+        unmet, place = [], partial(_conditioned, senses, reports, gates, row)
     log_factor, x, mass = place(row.p, z)
     percept = senses.gaussian_belief(row.p).perceive(x)
 
@@ -64,20 +75,20 @@ def integrate(senses: Senses, reports: Sequence[Report], gates: Conditions, row:
 
     # Summed over the disparities, a gate is already smooth along the other axes.
     mass *= weights * gate_chances(percept, gates, row.p, partial(blur, n_disparities(senses)))
-    for report in reports[1:] if averaged else ():
+    for report in unmet:
         mass *= report_chance(percept, report, partial(blur, len(z)))
     return Integral(log_factor, mass.sum(axis=0))
 
 
-def _nodes(row: Row) -> tuple[list[Array], list[Array], Array]:
+def _nodes(row: Row, n_nodes: int) -> tuple[list[Array], list[Array], Array]:
     """This panel's nodes along each axis, their spacing there, and their weights."""
-    index = row.outer.number * GRID_PANEL + np.arange(GRID_PANEL)[:, None]
+    index = row.outer.number * n_nodes + np.arange(n_nodes)[:, None]
     z, spacings, weights = [], [], jnp.ones(())
     for level in row.levels:
         size = jnp.asarray(GRID_SIZES, dtype=float)[level.astype(int)]
         rest = jnp.floor((index + 0.5) / size)
         index, digit = rest, index - rest * size
-        is_hermite = level < _N_HERMITE
+        is_hermite = level < N_HERMITE
         entry = jnp.where(is_hermite, level * 8 + digit, 0).astype(int)
         step = 2 * row.reach / size
         node = jnp.where(

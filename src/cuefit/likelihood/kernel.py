@@ -11,7 +11,7 @@ import numpy as np
 
 from cuefit.likelihood import cloud, folds, linear, tables
 from cuefit.likelihood import gates as gate_integrals
-from cuefit.likelihood.rules import GridRule, PanelRule, Rule
+from cuefit.likelihood.rules import N_HERMITE, GridRule, PanelRule, Rule
 from cuefit.likelihood.slices import Slices, has_inner_nodes, is_pinned
 from cuefit.likelihood.task import Integral, Panel, Report, Row, Task, gates_of, windows
 from cuefit.observer.binding import unpack
@@ -76,9 +76,23 @@ def compiled_task(task: Task) -> tuple[Callable[..., np.ndarray], Rule, bool]:
     if Method.TABLE in methods:
         batch = 96
     if Method.CLOUD in methods:
-        rule, batch = GridRule(axes, cloud.n_disparities(task.senses)), 32
-    is_numerical = bool(methods & {Method.SLICES, Method.CLOUD})
-    return row_kernel(task, partial(_kernel, task), batch), rule, is_numerical
+        rule = _grid_rule(task, axes)
+        batch = 1152 // rule.panel
+    kernel = row_kernel(task, partial(_kernel, task), batch)
+
+    def run(inputs: np.ndarray, table: tables.Table | None) -> np.ndarray:
+        splines_suffice = table is not None and Method.TABLE not in methods
+        return kernel(inputs, tables.Table(*table[:3]) if splines_suffice else table)
+
+    return run, rule, bool(methods & {Method.SLICES, Method.CLOUD})
+
+
+def _grid_rule(task: Task, axes: tuple[int, ...]) -> GridRule:
+    focused = any(cloud.is_focused(_reports(task, term)) for term in task.terms)
+    gated = any(gates_of(term) for term in task.terms)
+    smooth = not (focused or gated or len(task.forms) > 1)
+    n_strong = cloud.n_disparities(task.senses)
+    return GridRule(axes, n_strong, N_HERMITE - smooth, 288 if focused else 72)
 
 
 def _axes_of(task: Task, term: Outcome) -> tuple[int, ...]:
@@ -188,7 +202,7 @@ def _integrate(
             for each in reports
         ]
     if method is Method.CLOUD:
-        return cloud.integrate(senses, reports, gates, row)
+        return cloud.integrate(senses, reports, gates, row, _grid_rule(task, ()).panel)
     if method is Method.SLICES:
         frozen = senses.gaussian_belief(jax.lax.stop_gradient(row.p))
         return Integral(

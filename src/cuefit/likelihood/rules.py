@@ -8,8 +8,9 @@ from cuefit.likelihood.task import Panel
 from cuefit.observer.parameters import Array
 
 MAX_PANELS = 64
-GRID_SIZES = np.array([3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200])
-GRID_PANEL = 48
+GRID_SIZES = np.array([2, 3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200])
+N_HERMITE = 4
+"""The smallest of these are Gauss-Hermite rules; the others are midpoint rules, which resolve more."""
 MAX_GRID_NODES = 400_000
 _LEGENDRE_NODES, _LEGENDRE_WEIGHTS = (each[:, None] for each in np.polynomial.legendre.leggauss(12))
 
@@ -49,13 +50,16 @@ class GridRule(NamedTuple):
     axes: tuple[int, ...]
     n_strong: int
     """The first axes, along which the integrand varies most."""
+    strong_level: int
+    panel: int
+    """The nodes in one."""
 
     @property
     def base(self) -> np.ndarray:
-        return np.where(np.array(self.axes) < self.n_strong, 3, 0)
+        return np.where(np.array(self.axes) < self.n_strong, self.strong_level, 0)
 
     def n_panels(self, levels: np.ndarray) -> np.ndarray:
-        return -(-GRID_SIZES[levels].prod(axis=0) // GRID_PANEL)
+        return -(-GRID_SIZES[levels].prod(axis=0) // self.panel)
 
     def allows(self, levels: np.ndarray) -> np.ndarray:
         sizes = GRID_SIZES.take(levels, mode="clip").astype(float)

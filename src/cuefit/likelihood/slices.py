@@ -2,7 +2,7 @@
 
 A posterior mean rises with its own measurement. So in each slice, where the other measurement is
 fixed, the first report confines that one to an interval, or to a point, between two roots. The
-nodes go there, however narrow the motor noise is. Where a gate's signal is a parabola along the
+nodes go there, however narrow the motor noise is. Where a gate's signal has one peak along the
 slice, the gate cuts the interval exactly; otherwise its edge is smoothed over the nodes.
 """
 
@@ -14,10 +14,10 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from cuefit.likelihood import normal, roots
+from cuefit.likelihood import cuts, normal, roots
 from cuefit.likelihood.chances import blur_on_grid, gate_chances, report_chance
 from cuefit.likelihood.rules import legendre
-from cuefit.likelihood.task import ENDLESS, Panel, Report, Row, windows
+from cuefit.likelihood.task import Panel, Report, Row, windows
 from cuefit.observer.decisions import Threshold
 from cuefit.observer.outcomes import Conditions
 from cuefit.observer.parameters import Array
@@ -117,30 +117,26 @@ class Slices:
         reach = self.row.reach
         low = reduce(jnp.maximum, (each.low - reach * each.noise for each in self.bounding))
         high = reduce(jnp.minimum, (each.high + reach * each.noise for each in self.bounding))
-        ends = self._root(self.perceive, jnp.stack([low, jnp.maximum(low, high)]), other)[0]
+        targets = jnp.stack([low, jnp.maximum(low, high)])
+        if self.reports[0].form.discrete:
+            ends = self._root(self.perceive, targets, other)[0]
+        else:  # The integrand has died away at these ends, so their movement does not count.
+            ends = stop(self._root(self.still, *stop((targets, other)))[0])
         return ends[:, :1], ends[:, 1:]
 
     def _cut(self, low: Array, high: Array, other: Array) -> tuple[Array, Array]:
         """What the gates leave of each interval: a piece on either side of the signal's apex."""
-        [(signal, (least, most))] = windows(self.cutting, self.row.p).items()
-        centre, step = stop(self.own[:2])
-        probes = centre + step * np.array([[-1.0], [0.0], [1.0]])
-        values = self._percept(self.perceive, probes, other).signal(signal)
-        left, middle, right = (values[..., k : k + 1, :] for k in range(3))
-        bend = middle - (left + right) / 2
-        offset = (right - left) / (4 * bend)
+        [(signal, window)] = windows(self.cutting, self.row.p).items()
 
-        def distance(level: Array) -> Array:
-            return roots.of_square((middle - level) / bend + offset * offset)
+        def along(perceive: Perceive, other: Array, own: Array) -> Array:
+            return self._percept(perceive, own, other).signal(signal) + 0 * other
 
-        far = ENDLESS if least is None else distance(least)
-        near = 0.0 if most is None else distance(most)
-        pieces = [(-far, far)] if most is None else [(-far, -near), (near, far)]
-        starts, ends = (
-            jnp.concatenate([jnp.clip(centre + step * (offset + x), low, high) for x in side], -2)
-            for side in zip(*pieces, strict=True)
-        )
-        return starts, ends
+        moving, still = partial(along, self.perceive, other), partial(along, self.still, stop(other))
+        if cuts.is_parabola(self.senses, signal):
+            crossings = partial(cuts.of_parabola, moving, *stop(self.own[:2]))
+        else:
+            crossings = partial(cuts.of_peak, moving, still, low, high)
+        return cuts.pieces(crossings, window, low, high)
 
     def _nodes(self, low: Array, high: Array, crowded: bool) -> tuple[Array, Array]:
         """Nodes from `low` to `high`, `crowded` towards ends where the integrand is cut."""
@@ -222,9 +218,10 @@ def cutting_gates(senses: Senses, reports: Sequence[Report], gates: Conditions) 
     """The thresholds that can be solved for in each slice. None, if any edge needs smoothing."""
     found = tuple(each for each in gates if isinstance(each[0], Threshold))
     reports = sorted(reports, key=lambda report: report.form.discrete)
+    signals = {decision.signal for decision, _ in found if decision.signal}
     solvable = (
-        senses.gaussian
-        and len({decision.signal for decision, _ in found}) == 1
+        len(signals) == 1
+        and cuts.has_one_peak(senses, *signals)
         and not any(map(is_pinned, reports))
         and not any(each.form.discrete and not _same(each.aim, reports[0].aim) for each in reports)
     )

@@ -12,7 +12,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from cuefit.likelihood import normal
+from cuefit.likelihood import normal, splines
 from cuefit.likelihood.chances import blur_on_grid, gate_chances
 from cuefit.likelihood.task import Row
 from cuefit.observer.binding import unpack
@@ -22,8 +22,10 @@ from cuefit.observer.percept import Percept
 from cuefit.observer.senses import Senses
 from cuefit.observer.summation import Fields, Sources, sources_for, sum_over_sources
 
-SIZES = (96, 160, 256, 400, 640)
+SIZES = (64, 112, 192, 320, 512)
 """The points along each measurement, from the coarsest table to the finest."""
+_ROOMS = (112, 512)
+"""Splines are padded to one of these sizes, so that few kernels need compiling to read them."""
 
 
 class Grid(NamedTuple):
@@ -33,21 +35,32 @@ class Grid(NamedTuple):
     width: Array
     first: Array
     step: Array
+    size: Array
 
     def points(self, size: int) -> Array:
         return self.centre + self.width * jnp.sinh(self.first + self.step * np.arange(size))
 
     def place(self, x: Array) -> Array:
-        ratio = (x - self.centre) / self.width
-        # arcsinh, several times faster than the library's and exact enough in this range.
-        return (jnp.log(ratio + jnp.sqrt(ratio * ratio + 1)) - self.first) / self.step
+        return (_arcsinh((x - self.centre) * (1 / self.width)) - self.first) * (1 / self.step)
+
+
+@jax.custom_jvp
+def _arcsinh(x: Array) -> Array:
+    """Several times faster than the library's, and exact enough in a table's range."""
+    return jnp.log(x + jnp.sqrt(x * x + 1))
+
+
+_arcsinh.defjvps(lambda moved, _, x: moved * jax.lax.rsqrt(x * x + 1))
 
 
 class Table(NamedTuple):
     grids: tuple[Grid, ...]
-    fields: Fields
-    slopes: Fields
-    """By each of `believed`, along a last axis."""
+    splines: Fields
+    slope_splines: Fields
+    """Of the derivatives by each of `believed`, along a last axis."""
+    fields: Fields = Fields(None, None, None, None)
+    """At the grids' points. A kernel that reads only splines is not given them."""
+    ratio_slopes: Array = None
 
 
 def table_needs(senses: Senses) -> tuple[Parameter, ...]:
@@ -83,7 +96,8 @@ def tabulate(
         low, high = low - margin, high + margin
         centre, width = jnp.clip(0.0, low, high), (high - low) * stretch / 12
         first, last = (jnp.arcsinh((end - centre) / width) for end in (low, high))
-        grids.append(Grid(centre, width, first, (last - first) / (size - 1)))
+        step = (last - first) / (size - 3)  # A spline needs a point beyond each end.
+        grids.append(Grid(centre, width, first - step, step, jnp.asarray(float(size))))
     x = [grid.points(size) for grid in grids]
     low, high = jnp.stack(x).min(), jnp.stack(x).max()
 
@@ -93,12 +107,14 @@ def tabulate(
         return sum_over_sources(senses, sources, x, moved, crossed=True)
 
     values, slopes = _with_slopes(fields, len(believed(senses)))
-    return Table(tuple(grids), values, slopes)
+    room = min(each for each in _ROOMS if each >= size)
+    fitted = jax.tree.map(partial(splines.coefficients, len(x), room), (values, slopes))
+    return Table(tuple(grids), *fitted, values, slopes.log_ratio)
 
 
 def interpolated(table: Table, p: Values, x: Sequence[Array]) -> Percept:
     """The percept at any measurements, with no derivative by the table's parameters."""
-    return Fields(*map(partial(_read, _stencils(table, x)), table.fields)).percept(x, p)
+    return Fields(*map(partial(splines.read, _stencils(table, x)), table.splines)).percept(x, p)
 
 
 def moving(senses: Senses, table: Table, p: Values, mixed: bool, x: Sequence[Array]) -> Percept:
@@ -106,14 +122,19 @@ def moving(senses: Senses, table: Table, p: Values, mixed: bool, x: Sequence[Arr
     change, stencils = _change(senses, p), _stencils(table, x)
     shift = _shift if mixed else _unworked_shift
     fields = (
-        _read(stencils, values) + shift(_read(stencils, slopes), change)
-        for values, slopes in zip(table.fields, table.slopes, strict=True)
+        splines.read(stencils, values) + shift(splines.read(stencils, slopes), change)
+        for values, slopes in zip(table.splines, table.slope_splines, strict=True)
     )
     return Fields(*fields).percept(x, p)
 
 
+def _stencils(table: Table, x: Sequence[Array]) -> list[splines.Stencil]:
+    pairs = zip(table.grids, x, strict=True)
+    return [splines.Stencil.at(grid.place(each), grid.size) for grid, each in pairs]
+
+
 def _shift(slopes: Array, change: Array) -> Array:
-    return (slopes * change).sum(axis=-1)
+    return jnp.einsum("...rp,rp->...r", slopes, change)
 
 
 @jax.custom_jvp
@@ -123,36 +144,6 @@ def _unworked_shift(slopes: Array, change: Array) -> Array:
 
 
 _unworked_shift.defjvps(None, lambda moved, _, slopes, change: _shift(slopes, moved))
-
-
-def _stencils(table: Table, x: Sequence[Array]) -> list[tuple[Array, list[Array]]]:
-    """Along each measurement, the first of four points and their cubic weights."""
-    size, stencils = len(table.fields.fused), []
-    for grid, measurement in zip(table.grids, x, strict=True):
-        place = jnp.clip(grid.place(measurement), 0, size - 1)
-        first = jnp.clip(jnp.floor(place) - 1, 0, size - 4)
-        a, b, c, d = (place - first - k for k in range(4))
-        weights = [-b * c * d / 6, a * c * d / 2, -a * b * d / 2, a * b * c / 6]
-        stencils.append((first.astype(jnp.int32), weights))
-    return stencils
-
-
-def _read(stencils: list[tuple[Array, list[Array]]], values: Array) -> Array:
-    """A field between its points. An axis beyond those of the measurements stays last."""
-    lengths, further = values.shape[: len(stencils)], values.shape[len(stencils) :]
-    used = [(length, *each) for length, each in zip(lengths, stencils, strict=True) if length > 1]
-    flat = values.reshape(-1, *further)
-
-    def along(axes: list[Any], index: Array) -> Array:
-        if not axes:
-            return flat.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
-        (length, first, weights), *rest = axes
-        return sum(
-            along(rest, index * length + first + k) * (weight[..., None] if further else weight)
-            for k, weight in enumerate(weights)
-        )
-
-    return along(used, 0)
 
 
 def point_weights(senses: Senses, table: Table, row: Row) -> tuple[list[Array], list[Array]]:
@@ -178,7 +169,7 @@ def judged(senses: Senses, table: Table, gates: Conditions, row: Row) -> Array:
 
     def passing(change: Array) -> Array:
         p = common | {name: common[name] + change[k] for k, name in enumerate(names)}
-        log_ratio = table.fields.log_ratio + table.slopes.log_ratio @ change[len(names) :]
+        log_ratio = table.fields.log_ratio + table.ratio_slopes @ change[len(names) :]
         percept = table.fields._replace(log_ratio=log_ratio).percept([x[0][:, None], x[1]], p)
         return gate_chances(percept, gates, p, partial(blur_on_grid, percept))
 

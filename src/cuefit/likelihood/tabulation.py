@@ -38,7 +38,8 @@ class Tabulation:
         span = np.column_stack([np.nanmin(stimuli, axis=0), np.nanmax(stimuli, axis=0)])
         listed, key = listed_sources(binding.trials, question), (senses, question.columns, *places)
         kernels = [kernel_for((senses, n), partial(_flat_table, senses, n)) for n in SIZES]
-        layout = Table((Grid(0, 0, 0, 0),) * len(span), Fields(0, 0, 0, 0), Fields(0, 0, 0, 0))
+        fields = Fields(0, 0, 0, 0)
+        layout = Table((Grid(0, 0, 0, 0, 0),) * len(span), fields, fields, fields, 0)
 
         def table(vector: np.ndarray) -> Table:
             extent = np.array([self._reach, self._stretch])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import Literal, NamedTuple
 
+import jax
 import jax.numpy as jnp
 
 from cuefit.observer.parameters import Array
@@ -56,7 +57,7 @@ def logit(probability: Array) -> Array:
 def of_two_structures(
     measurements: Sequence[Array], log_odds: Array, estimates: Sequence[Sequence[Array]]
 ) -> Percept:
-    against = jnp.exp(-jnp.clip(log_odds, -200.0, 200.0))
+    against = jnp.exp(-jax.lax.clamp(-200.0, log_odds, 200.0))
     one_cause = 1 / (1 + against)
     return Percept(
         measurements, log_odds, (one_cause, against * one_cause), estimates, (log_odds, 0.0)

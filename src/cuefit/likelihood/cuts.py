@@ -1,0 +1,87 @@
+"""Where thresholds cut a slice, along which the evidence for one cause rises and falls again.
+
+The distance between the measurements does that, and so do Gaussian log odds, both as parabolas.
+Under constant noise the log odds do it for any prior on independent sources, because a Gaussian
+kernel adds no change of sign to what it smooths.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from cuefit.likelihood import roots
+from cuefit.observer.parameters import Array
+from cuefit.observer.percept import Signal
+from cuefit.observer.priors import PairPrior
+from cuefit.observer.senses import Senses
+
+Along = Callable[[Array], Array]
+"""A signal at places along each slice. Arrays are slices x places x rows."""
+Crossings = Callable[[Array], tuple[Array, Array]]
+"""Where a signal rises above a level and falls below it; one place twice, if it stays below."""
+_N_PROBES = 12
+
+stop = jax.lax.stop_gradient
+
+
+def is_parabola(senses: Senses, signal: Signal) -> bool:
+    return senses.gaussian or signal == "closeness"
+
+
+def has_one_peak(senses: Senses, signal: Signal) -> bool:
+    independent = not isinstance(senses.prior, PairPrior)
+    return is_parabola(senses, signal) or (senses.assumes_constant_noise and independent)
+
+
+def pieces(
+    crossings: Crossings, window: tuple[Array | None, Array | None], low: Array, high: Array
+) -> tuple[Array, Array]:
+    """The starts and ends of the stretches from `low` to `high` with the signal in its window."""
+    least, most = window
+    first, last = (low, high) if least is None else crossings(least)
+    edges = [first, last] if most is None else [first, *crossings(most), last]
+    edges = jnp.broadcast_arrays(*(jnp.clip(each, low, high) for each in edges))
+    return jnp.concatenate(edges[::2], axis=-2), jnp.concatenate(edges[1::2], axis=-2)
+
+
+def of_parabola(signal: Along, centre: Array, step: Array, level: Array) -> tuple[Array, Array]:
+    left, middle, right = (signal(centre + step * k) for k in (-1, 0, 1))
+    bend = middle - (left + right) / 2
+    offset = (right - left) / (4 * bend)
+    half_width = roots.of_square((middle - level) / bend + offset * offset)
+    return centre + step * (offset - half_width), centre + step * (offset + half_width)
+
+
+def of_peak(
+    signal: Along, still: Along, low: Array, high: Array, level: Array
+) -> tuple[Array, Array]:
+    """By root searches on either side of the top. `still` has nothing in it to differentiate."""
+    top = _top(still, *stop((low, high)))
+    sides = np.array([[1.0], [-1.0]])
+    far = jnp.concatenate(jnp.broadcast_arrays(low, high, top)[:2], axis=-2)
+    ends = stop((jnp.minimum(far, top), jnp.maximum(far, top)))
+
+    def rising(signal: Along, x: Array) -> Array:
+        return sides * signal(x)
+
+    root = roots.search(partial(rising, still), sides * level, (far + top) / 2, *ends)
+    root = roots.polish(partial(rising, signal), partial(rising, still), sides * level, root)
+    # Where the signal is flat, rounding must not decide between the top and the far end.
+    root = jnp.where(still(stop(far)) >= level, far, jnp.clip(root, *ends))
+    root = jnp.where(still(top) > level, root, top)
+    return root[..., :1, :], root[..., 1:, :]
+
+
+def _top(signal: Along, low: Array, high: Array) -> Array:
+    """The highest of some probes, moved to the top of the parabola through its neighbours."""
+    step = (high - low) / (_N_PROBES - 1)
+    values = signal(low + step * np.arange(_N_PROBES)[:, None])
+    best = values.argmax(axis=-2, keepdims=True)
+    inner = jnp.clip(best, 1, _N_PROBES - 2)
+    left, middle, right = (jnp.take_along_axis(values, inner + k, axis=-2) for k in (-1, 0, 1))
+    bend = middle - (left + right) / 2
+    place = jnp.where(bend > 1e-9, inner + jnp.clip((right - left) / (4 * bend), -1, 1), best)
+    return low + step * place
