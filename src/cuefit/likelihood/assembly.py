@@ -12,9 +12,10 @@ from cuefit.likelihood.tabulation import Tabulation
 from cuefit.likelihood.task import ENDLESS, Task, task_for
 from cuefit.observer.binding import Binding
 from cuefit.observer.decisions import NO, YES
+from cuefit.observer.grouping import distinct_columns, equal_rows
 from cuefit.observer.outcomes import outcomes
 from cuefit.observer.priors import StimulusPrior
-from cuefit.observer.questions import Asked, Question, equal_rows, questions
+from cuefit.observer.questions import Asked, Question, questions
 from cuefit.observer.readouts import Sampled
 from cuefit.trials import ResponseFormat
 
@@ -48,17 +49,6 @@ def assemble(
         row_of_factor[factors] = sum(block.n_rows for block in blocks) + rows
         blocks.append(Block(task, places[:, first], data[:, first], table))
     return blocks, row_of_factor
-
-
-def distinct_columns(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first of each set of equal columns, and each column's set."""
-    varying = keys[(keys != keys[:, :1]).any(axis=1)]
-    order = np.lexsort(varying) if len(varying) else np.arange(keys.shape[1])
-    ordered = varying[:, order]
-    new = np.append(True, (ordered[:, 1:] != ordered[:, :-1]).any(axis=0))
-    sets = np.empty(len(order), dtype=int)
-    sets[order] = np.cumsum(new) - 1
-    return order[new], sets
 
 
 def _pieces(

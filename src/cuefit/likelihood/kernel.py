@@ -82,7 +82,7 @@ def compiled_task(task: Task) -> tuple[Callable[..., np.ndarray], Rule, bool]:
 
     def run(inputs: np.ndarray, table: tables.Table | None) -> np.ndarray:
         splines_suffice = table is not None and Method.TABLE not in methods
-        return kernel(inputs, tables.Table(*table[:3]) if splines_suffice else table)
+        return kernel(inputs, tables.Table(*table[:4]) if splines_suffice else table)
 
     return run, rule, bool(methods & {Method.SLICES, Method.CLOUD})
 
@@ -191,9 +191,8 @@ def _integrate(
     if table is not None:
         if method is Method.TABLE:
             return Integral(0.0, tables.judged(senses, table, gates, row) / n_panels)
-        moving = partial(tables.moving, senses, table, row.p, any(map(is_pinned, reports)))
-        still = partial(tables.interpolated, table, jax.lax.stop_gradient(row.p))
-        return Integral(0.0, Slices(senses, reports, gates, row, moving, still).mass())
+        perceivers = tables.perceivers(senses, table, row.p, any(map(is_pinned, reports)))
+        return Integral(0.0, Slices(senses, reports, gates, row, *perceivers).mass())
 
     belief = senses.gaussian_belief(row.p)
     if isinstance(senses.readout, Sampled):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cuefit.likelihood.assembly import distinct_columns
 from cuefit.likelihood.block import Block
+from cuefit.observer.grouping import distinct_columns
 
 N_NODES = 12
 

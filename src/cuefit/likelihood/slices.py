@@ -6,7 +6,7 @@ nodes go there, however narrow the motor noise is. Where a gate's signal has one
 slice, the gate cuts the interval exactly; otherwise its edge is smoothed over the nodes.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial, reduce
 from typing import NamedTuple
 
@@ -21,10 +21,9 @@ from cuefit.likelihood.task import Panel, Report, Row, windows
 from cuefit.observer.decisions import Threshold
 from cuefit.observer.outcomes import Conditions
 from cuefit.observer.parameters import Array
-from cuefit.observer.percept import AVERAGED, FUSED, SEGREGATED, Aim, Percept
+from cuefit.observer.percept import AVERAGED, FUSED, SEGREGATED, Aim, Perceive, Percept
 from cuefit.observer.senses import Senses
 
-Perceive = Callable[[Sequence[Array]], Percept]
 OUTER_NODES, INNER_NODES = 16, 12
 
 stop = jax.lax.stop_gradient

@@ -18,7 +18,7 @@ from cuefit.likelihood.task import Row
 from cuefit.observer.binding import unpack
 from cuefit.observer.outcomes import Conditions
 from cuefit.observer.parameters import Array, Parameter, Values, view
-from cuefit.observer.percept import Percept
+from cuefit.observer.percept import Perceive, Percept
 from cuefit.observer.senses import Senses
 from cuefit.observer.summation import Fields, Sources, sources_for, sum_over_sources
 
@@ -58,6 +58,8 @@ class Table(NamedTuple):
     splines: Fields
     slope_splines: Fields
     """Of the derivatives by each of `believed`, along a last axis."""
+    listed: Sources | None = None
+    """The sources of a prior that has so few that summing them beats reading the splines."""
     fields: Fields = Fields(None, None, None, None)
     """At the grids' points. A kernel that reads only splines is not given them."""
     ratio_slopes: Array = None
@@ -109,16 +111,29 @@ def tabulate(
     values, slopes = _with_slopes(fields, len(believed(senses)))
     room = min(each for each in _ROOMS if each >= size)
     fitted = jax.tree.map(partial(splines.coefficients, len(x), room), (values, slopes))
-    return Table(tuple(grids), *fitted, values, slopes.log_ratio)
+    return Table(tuple(grids), *fitted, None, values, slopes.log_ratio)
 
 
-def interpolated(table: Table, p: Values, x: Sequence[Array]) -> Percept:
-    """The percept at any measurements, with no derivative by the table's parameters."""
+def perceivers(senses: Senses, table: Table, p: Values, mixed: bool) -> tuple[Perceive, Perceive]:
+    """From any measurements to the percept, with and without derivatives by the parameters.
+
+    If `mixed`, the percept's slope along a measurement has such derivatives too.
+    """
+    still = jax.lax.stop_gradient(p)
+    if table.listed:
+        return partial(_summed, senses, table.listed, p), partial(_summed, senses, table.listed, still)
+    return partial(_moving, senses, table, p, mixed), partial(_interpolated, table, still)
+
+
+def _summed(senses: Senses, sources: Sources, p: Values, x: Sequence[Array]) -> Percept:
+    return sum_over_sources(senses, sources, x, p, crossed=False).percept(x, p)
+
+
+def _interpolated(table: Table, p: Values, x: Sequence[Array]) -> Percept:
     return Fields(*map(partial(splines.read, _stencils(table, x)), table.splines)).percept(x, p)
 
 
-def moving(senses: Senses, table: Table, p: Values, mixed: bool, x: Sequence[Array]) -> Percept:
-    """As `interpolated`, with those derivatives; if `mixed`, also for its slope along `x`."""
+def _moving(senses: Senses, table: Table, p: Values, mixed: bool, x: Sequence[Array]) -> Percept:
     change, stencils = _change(senses, p), _stencils(table, x)
     shift = _shift if mixed else _unworked_shift
     fields = (

@@ -14,6 +14,7 @@ from cuefit.observer.questions import Question, listed_sources
 from cuefit.observer.summation import Fields
 
 _MAX_REACH, _STRETCH = 12.0, 1.25
+_FEW_SOURCES = 32
 
 
 class Tabulation:
@@ -39,14 +40,16 @@ class Tabulation:
         listed, key = listed_sources(binding.trials, question), (senses, question.columns, *places)
         kernels = [kernel_for((senses, n), partial(_flat_table, senses, n)) for n in SIZES]
         fields = Fields(0, 0, 0, 0)
-        layout = Table((Grid(0, 0, 0, 0, 0),) * len(span), fields, fields, fields, 0)
+        grids = (Grid(0, 0, 0, 0, 0),) * len(span)
+        layout = jax.tree.structure(Table(grids, fields, fields, None, fields, 0))
+        few = listed if listed and len(listed.points) <= _FEW_SOURCES else None
 
         def table(vector: np.ndarray) -> Table:
             extent = np.array([self._reach, self._stretch])
             state = np.append(vector[places], [self._level, *extent]).tobytes()
             if key not in self._current or self._current[key][0] != state:
                 leaves = kernels[self._level](vector[places], span, extent, listed)
-                self._current[key] = state, jax.tree.unflatten(jax.tree.structure(layout), leaves)
+                self._current[key] = state, layout.unflatten(leaves)._replace(listed=few)
             return self._current[key][1]
 
         return table

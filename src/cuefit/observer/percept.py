@@ -1,6 +1,6 @@
 """What the observer concludes from the measurements of one trial."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations
 from typing import Literal, NamedTuple
 
@@ -47,6 +47,9 @@ class Percept(NamedTuple):
         for other in rest:
             first = jnp.minimum(first, other)
         return first
+
+
+Perceive = Callable[[Sequence[Array]], Percept]
 
 
 def logit(probability: Array) -> Array:

@@ -134,10 +134,9 @@ class StimulusPrior(Prior):
     """The experiment's own stimulus values, as often as they were shown, pooled over cues."""
 
     def sources(self, trials: Trials, columns: tuple[int, ...]) -> tuple[np.ndarray, ...]:
-        """The values; their weights for one source; and for two, as a matrix."""
+        """The values; their weights for one source; and for two that are not independent."""
         points, index = _indexed(trials)
-        weights = _shares(np.bincount(index[index >= 0], minlength=len(points)))
-        return points, weights, np.outer(weights, weights)
+        return points, _shares(np.bincount(index[index >= 0], minlength=len(points)))
 
 
 class PairPrior(StimulusPrior):

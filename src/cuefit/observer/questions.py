@@ -8,6 +8,7 @@ import numpy as np
 from cuefit.errors import CuefitError, unknown
 from cuefit.observer.distortions import BisensoryNoise, Distortion, Gain, Offset
 from cuefit.observer.gaussian import AllOrNone
+from cuefit.observer.grouping import equal_rows
 from cuefit.observer.noise import ConstantNoise, Noise
 from cuefit.observer.observer import Observer
 from cuefit.observer.priors import GaussianPrior, Prior, StimulusPrior
@@ -79,24 +80,15 @@ def questions(
         yield question, rows
 
 
-def equal_rows(keys: np.ndarray) -> list[np.ndarray]:
-    """The positions of the rows of `keys`, gathered by equal content."""
-    if not len(keys):
-        return []
-    order = np.lexsort(keys.T[::-1])
-    ordered = keys[order]
-    return np.split(order, np.flatnonzero((ordered[1:] != ordered[:-1]).any(axis=1)) + 1)
-
-
 def listed_sources(trials: Trials, question: Question) -> Sources | None:
     """The sources of a prior on the experiment's own stimuli, padded so that sizes recur."""
     prior = question.senses.prior
     if not isinstance(prior, StimulusPrior):
         return None
-    points, one, two = prior.sources(trials, question.columns)
-    pad = (0, -len(points) % 32)
+    points, one, *two = prior.sources(trials, question.columns)
+    pad = (0, -len(points) % (8 if len(points) < 32 else 32))
     return Sources(
-        np.pad(points, pad, "edge")[:, None], np.pad(one, pad)[:, None], np.pad(two, pad)
+        np.pad(points, pad, "edge")[:, None], np.pad(one, pad)[:, None], *(np.pad(w, pad) for w in two)
     )
 
 

@@ -73,7 +73,9 @@ def sum_over_sources(
     senses: Senses, sources: Sources, x: Sequence[Array], p: Values, *, crossed: bool
 ) -> Fields:
     """The fields at each pair of measurements, or `crossed` at every combination of them."""
-    points, one, two = sources
+    shape = (-1, *[1] * max(map(jnp.ndim, x)))
+    points, two = sources.points.reshape(shape[:-1] + sources.points.shape[1:]), sources.two
+    one = sources.one.reshape(shape[:-1] + sources.one.shape[1:])
     statistic = senses.readout.statistic(points, view(p, 0))
     likelihoods = []
     for channel, measurement in enumerate(x):
@@ -100,8 +102,9 @@ def sum_over_sources(
         log_apart = jnp.log(evidence[0]) + jnp.log(evidence[1])
     else:
         first, second = likelihoods
-        apart = both(first, two @ second) + _UNDERFLOW
-        alone = [both(first * statistic, two @ second), both(first, two @ (second * statistic))]
+        paired, located = (jnp.tensordot(two, each, 1) for each in (second, second * statistic))
+        apart = both(first, paired) + _UNDERFLOW
+        alone = [both(first * statistic, paired), both(first, located)]
         alone, log_apart = [each / apart for each in alone], jnp.log(apart)
     first, second = likelihoods[0] * one, likelihoods[1]
     together = both(first, second)
