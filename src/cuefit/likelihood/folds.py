@@ -11,6 +11,7 @@ import jax
 import jax.numpy as jnp
 
 from cuefit.likelihood.chances import blur_on_grid, gate_chances, report_chance
+from cuefit.likelihood.slices import follows_second
 from cuefit.likelihood.tables import Table, point_weights
 from cuefit.likelihood.task import Report, Row
 from cuefit.observer.outcomes import Conditions
@@ -31,11 +32,18 @@ def missed(
     percept = fields.percept(x, row.p)
     blur = partial(blur_on_grid, percept)
     first = min(reports, key=lambda report: report.form.discrete)
-    estimate, axis, pad = percept.estimate(first.aim), first.aim.channel, row.reach * first.noise
-    cut_off = jax.lax.cummin(estimate, axis, reverse=True) < first.low - pad
-    cut_off |= jax.lax.cummax(estimate, axis) > first.high + pad
+    estimate, pad = percept.estimate(first.aim), row.reach * first.noise
+
+    def is_missed(axis: int) -> Array:
+        if estimate.shape[axis] == 1:
+            return False
+        cut_off = jax.lax.cummin(estimate, axis, reverse=True) < first.low - pad
+        cut_off |= jax.lax.cummax(estimate, axis) > first.high + pad
+        return cut_off & (jnp.asarray(jnp.gradient(estimate, axis=axis)) < 0)
+
+    spreads = [each.spread for each in senses.measure_all(row.stimuli, row.p)]
     mass = weights[0].reshape(len(weights[0]), -1, len(row.reach))
-    mass *= cut_off * (jnp.asarray(jnp.gradient(estimate, axis=axis)) < 0)
+    mass *= jnp.where(follows_second([first], spreads), is_missed(1), is_missed(0))
     for report in reports:
         # A density must be widened to be seen on the table's points.
         width = 0.0 if report.form.discrete else blur(partial(Percept.estimate, aim=report.aim))

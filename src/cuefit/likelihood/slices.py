@@ -8,7 +8,7 @@ slice, the gate cuts the interval exactly; otherwise its edge is smoothed over t
 
 from collections.abc import Sequence
 from functools import partial, reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -58,7 +58,6 @@ class Slices:
         self.senses, self.row = senses, row
         self.perceive, self.still = perceive, still
         self.reports = sorted(reports, key=lambda report: report.form.discrete)
-        self.channel = self.reports[0].aim.channel if reports else 0
         # The reports of one estimate bound the slice together.
         self.bounding = [each for each in self.reports if _same(each.aim, self.reports[0].aim)]
         self.further = self.reports[len(self.bounding) :]
@@ -71,8 +70,8 @@ class Slices:
             Axis(mean, spread, *stop((mean - row.reach * spread, mean + row.reach * spread)))
             for mean, spread in senses.measure_all(row.stimuli, row.p)
         ]
-        self.own = axes.pop(self.channel)
-        self.other = axes[0] if axes else None
+        self.follows_second = follows_second(self.reports, [axis.spread for axis in axes])
+        self.own, self.other = [*self._in_order(axes), None][:2]
 
     def mass(self) -> Array:
         other, weights = self._slices()
@@ -91,8 +90,13 @@ class Slices:
         return (weights * self._chances(self._percept(self.perceive, own, other))).sum(axis=(0, 1))
 
     def _percept(self, perceive: Perceive, own: Array, other: Array) -> Percept:
-        x = [own, other][: len(self.senses.layout)]
-        return perceive(x[::-1] if self.channel else x)
+        return perceive(self._in_order([own, other][: len(self.senses.layout)]))
+
+    def _in_order(self, pair: list[Any]) -> list[Any]:
+        """From the order of the channels to own and other, or back."""
+        if isinstance(self.follows_second, bool):
+            return pair[::-1] if self.follows_second else pair
+        return jax.tree.map(partial(jnp.where, self.follows_second), pair[::-1], pair)
 
     def _estimate(self, perceive: Perceive, aim: Aim, other: Array, own: Array) -> Array:
         return self._percept(perceive, own, other).estimate(aim) + 0 * own
@@ -159,7 +163,7 @@ class Slices:
         if self.further and not self.further[0].form.discrete:
             low, high = stop(self._span_of_both_reports(low, high))
         first = self.reports[0] if self.reports else None
-        if first and not first.form.discrete and first.aim.structure != SEGREGATED:
+        if first and not first.form.discrete and first.aim.structure == AVERAGED:
             # Where the other cue dominates the fused estimate, it must lie close to the report.
             width = stop(self._fused_width(first))
             low, high = (jnp.arcsinh((end - first.low) / width) for end in (low, high))
@@ -171,12 +175,10 @@ class Slices:
         return other, weights * self.other.density(other)
 
     def _fused_width(self, report: Report) -> Array:
-        own, other = (self.senses.sigma(c, self.row.p) for c in (self.channel, 1 - self.channel))
+        own, other = self._in_order([self.senses.sigma(c, self.row.p) for c in (0, 1)])
         ratio = (other / own) ** 2
         width = jnp.hypot(report.noise * (1 + ratio), ratio * own)
-        if report.aim.structure == AVERAGED:
-            width += own * self.still([report.low, report.low]).posterior[SEGREGATED]
-        return 2 * width
+        return 2 * (width + own * self.still([report.low, report.low]).posterior[SEGREGATED])
 
     def _span_of_both_reports(self, low: Array, high: Array) -> tuple[Array, Array]:
         """The slices in which the second estimate, too, can come near its report.
@@ -211,6 +213,13 @@ class Slices:
 def is_pinned(report: Report) -> bool:
     """Whether the report gives its estimate exactly."""
     return report.form.sharp and not report.form.discrete
+
+
+def follows_second(reports: Sequence[Report], spreads: Sequence[Array]) -> Array:
+    """Whether slices run along the second measurement, the one that the first report follows most."""
+    if len(spreads) == 2 and reports and reports[0].aim.structure == FUSED:
+        return spreads[1] < spreads[0]
+    return bool(reports and reports[0].aim.channel)
 
 
 def cutting_gates(senses: Senses, reports: Sequence[Report], gates: Conditions) -> Conditions:
