@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import combinations
+from math import prod
 
 import jax
 import jax.numpy as jnp
@@ -23,14 +25,18 @@ BLUR = 0.65
 def gate_chances(percept: Percept, gates: Conditions, p: Values, blur: Blur) -> Array:
     chances = 1.0
     for signal, ends in windows(gates, p).items():
-        field = partial(Percept.signal, signal=signal)
-        low, high = (None if end is None else end - field(percept) for end in ends)
-        chances *= normal.blurred_window(low, high, 0.0, blur(field))
+        pairs = list(combinations(range(len(percept.measurements)), 2))
+        if signal == "closeness" and len(pairs) > 1:
+            # The largest of the distances has kinks; each by itself has none.
+            level = next(end for end in ends if end is not None)
+            close = prod(_within(percept, partial(_closeness, *pair), level, None, blur) for pair in pairs)
+            chances *= close if ends[1] is None else 1 - close
+        else:
+            chances *= _within(percept, partial(Percept.signal, signal=signal), *ends, blur)
     for decision, result in gates:
         if isinstance(decision, Likeliest):
             for rival in set(range(len(percept.posterior))) - {result}:
-                field = partial(_lead, result, rival)
-                chances *= normal.blurred_window(-field(percept), None, 0.0, blur(field))
+                chances *= _within(percept, partial(_lead, result, rival), 0.0, None, blur)
         elif not isinstance(decision, Threshold):
             chances *= decision.chances(percept, p)[result]
     return chances
@@ -54,6 +60,15 @@ def blur_on_grid(percept: Percept, field: Field) -> Array:
         if values.shape[axis] > 1
     )
     return BLUR * jnp.sqrt(sum(changes) + 0.0)
+
+
+def _within(percept: Percept, field: Field, low: Array | None, high: Array | None, blur: Blur) -> Array:
+    low, high = (None if end is None else end - field(percept) for end in (low, high))
+    return normal.blurred_window(low, high, 0.0, blur(field))
+
+
+def _closeness(first: int, second: int, percept: Percept) -> Array:
+    return -((percept.measurements[first] - percept.measurements[second]) ** 2)
 
 
 def _lead(structure: int, rival: int, percept: Percept) -> Array:
