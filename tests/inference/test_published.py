@@ -1,6 +1,7 @@
 """Fits to other people's data, against their results."""
 
 import json
+import time
 
 import numpy as np
 import pandas as pd
@@ -106,12 +107,8 @@ def test_lius_averaging_models(shared, noise, prior, subject):
         f"averaging+measurement_gain(auditory)+bisensory_noise+{LIU_MODELS[noise, prior]}"
     )
     options = FitOptions(fix={"prior_mean": 0}, split={"sigma_visual": "visual_reliability"})
+    start = time.perf_counter()
     fit = fit_model(trials, model, options, intervals=False)
-    print(
-        noise,
-        prior,
-        subject,
-        fit.converged,
-        published[noise, prior, "ModelAveraging", subject] + fit.log_likelihood,
-    )
-    assert -fit.log_likelihood < published[noise, prior, "ModelAveraging", subject] + 5
+    lead = published[noise, prior, "ModelAveraging", subject] + fit.log_likelihood
+    print(f"lead {lead:.1f} in {time.perf_counter() - start:.0f} s", *fit.notes[:1])
+    assert lead > -5 and fit.converged

@@ -1,7 +1,8 @@
 """The likelihood of a table of trials under one observer."""
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import starmap
 
 import numpy as np
 import pandas as pd
@@ -53,9 +54,11 @@ class WeightedRows:
         smaller = self._reduced(thinned)
         return smaller if smaller.n_rows < self.n_rows else None
 
+    def weighted_blocks(self) -> Iterator[tuple[Block, np.ndarray]]:
+        return zip(self.blocks, np.split(self.weights, self._ends[:-1]), strict=True)
+
     def _reduced(self, reduce: Callable[[Block, np.ndarray], tuple]) -> "WeightedRows":
-        shares = np.split(self.weights, self._ends[:-1])
-        blocks, weights = zip(*map(reduce, self.blocks, shares), strict=True)
+        blocks, weights = zip(*starmap(reduce, self.weighted_blocks()), strict=True)
         return WeightedRows(blocks, np.concatenate(weights))
 
 

@@ -14,7 +14,7 @@ from numpyro.infer.hmc import hmc
 from cuefit.errors import CuefitError
 from cuefit.inference.fitting import fingerprint
 from cuefit.inference.sampling.layout import Hierarchy, Layout
-from cuefit.inference.sampling.subject import Subject
+from cuefit.inference.sampling.subject import Cohort, Subject
 from cuefit.inference.sampling.transport import Approximation, n_variables, position, positions
 from cuefit.observer.parameters import Array
 
@@ -26,7 +26,7 @@ _BATCH = 10
 """Transitions between two chances to stop."""
 
 # A compiled sampler serves every chain of its size, so it finds its subjects by a number.
-_running: dict[int, list[Subject]] = {}
+_running: dict[int, Cohort] = {}
 _tickets = count()
 _compiling = threading.Lock()
 # XLA makes callbacks on the threads that it also computes with, and has at least one for each
@@ -58,7 +58,7 @@ def run_chain(
         subject.refine(centre)
 
     batches, n_transitions = [], schedule.warmup + schedule.draws
-    with _registered(subjects) as ticket:
+    with _registered(Cohort(subjects)) as ticket:
         inputs = jax.device_put((hierarchy, near, ticket))
         key = jax.random.key(rng.integers(2**31))
         begin, step = _sampler(start, key, inputs, schedule, dense=not layout.hierarchical)
@@ -102,18 +102,18 @@ def _integration_error(subjects: list[Subject], draws: np.ndarray) -> np.ndarray
     checked = draws[np.linspace(0, len(draws) - 1, _N_CHECKED).astype(int)].swapaxes(0, 1)
     errors = []
     for subject, links in zip(subjects, checked, strict=True):
-        changes = [-subject.evaluate(link)[0] for link in links]
+        changes = [-subject.by_trial(link).sum() for link in links]
         for place, link in enumerate(links):
             subject.refine(link)
-            changes[place] += subject.evaluate(link)[0]
+            changes[place] += subject.by_trial(link).sum()
         errors.append(np.ptp(changes))
     return np.array(errors)
 
 
 @contextmanager
-def _registered(subjects: list[Subject]) -> Iterator[np.int64]:
+def _registered(cohort: Cohort) -> Iterator[np.int64]:
     ticket = next(_tickets)
-    _running[ticket] = subjects
+    _running[ticket] = cohort
     try:
         yield np.int64(ticket)
     finally:
@@ -190,6 +190,5 @@ def _on_host(links: Array, ticket: Array) -> tuple[np.float64, np.ndarray]:
     links = np.asarray(links)
     if not np.isfinite(links).all():  # A trajectory has diverged.
         return np.float64(-np.inf), np.zeros(links.shape)
-    subjects = _running[int(np.asarray(ticket))]
-    points = [each.evaluate(link) for each, link in zip(subjects, links, strict=True)]
-    return np.sum([value for value, _ in points]), np.array([gradient for _, gradient in points])
+    value, gradient = _running[int(np.asarray(ticket))].evaluate(links)
+    return np.float64(value), gradient

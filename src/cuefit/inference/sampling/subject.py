@@ -1,10 +1,13 @@
-"""One subject's exact likelihood, as a function of the links."""
+"""Subjects' exact likelihoods, as functions of the links."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from cuefit.inference.optimiser import Point
 from cuefit.inference.problem import Problem
 from cuefit.inference.sampling.layout import Layout
+from cuefit.likelihood.pool import Pool
 from cuefit.trials import Trials
 
 
@@ -17,13 +20,11 @@ class Subject:
         self.places = [names.index(name) for name in self.problem.space.names]
         self.links = layout.links.only(self.places)
 
-    def evaluate(self, link: np.ndarray) -> tuple[float, np.ndarray]:
-        """The log-likelihood and its gradient."""
+    def vector(self, link: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The likelihood's vector, and its derivatives (own links x places)."""
         u, slope = self.links.bounded(link[self.places])
-        values, scores = self.problem.rows(u)
-        weights, gradient = self.problem.likelihood.weights, np.zeros(self.n_links)
-        gradient[self.places] = slope * (scores @ weights)
-        return float(values @ weights), gradient
+        vector, slopes = self.problem.space.vector(u)
+        return vector, slope[:, None] * slopes
 
     def point(self, link: np.ndarray) -> Point:
         """A rough value, with the information that a climb needs."""
@@ -50,3 +51,21 @@ class Subject:
 
     def _u(self, link: np.ndarray) -> np.ndarray:
         return self.links.bounded(link[self.places])[0]
+
+
+class Cohort:
+    """The joint likelihood of some subjects, with their integrals as fine as they are now."""
+
+    def __init__(self, subjects: Sequence[Subject]) -> None:
+        self._subjects = subjects
+        lengths = [len(each.vector(np.zeros(each.n_links))[0]) for each in subjects]
+        self._pool = Pool([each.problem.likelihood for each in subjects], lengths)
+
+    def evaluate(self, links: np.ndarray) -> tuple[float, np.ndarray]:
+        """The log-likelihood at these links (subjects x links), and its gradient."""
+        placed = [each.vector(link) for each, link in zip(self._subjects, links, strict=True)]
+        value, pulls = self._pool.evaluate([vector for vector, _ in placed])
+        gradient = np.zeros(links.shape)
+        for row, subject, (_, slopes), pull in zip(gradient, self._subjects, placed, pulls, strict=True):
+            row[subject.places] = slopes @ pull
+        return value, gradient
