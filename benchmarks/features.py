@@ -1,12 +1,14 @@
 """Every response type, model, family of parts and command, at the usual size and ten times that."""
 
 import tempfile
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import workloads
-from timing import command, compiled, header, row, timed
+from timing import command, header, row, timed
 
 import cuefit
 
@@ -23,7 +25,6 @@ MODELS = [
 ]
 RESPONSES = {
     "one location": {"ask": "auditory"},
-    "two locations": {},
     "a location and unity": {"ask": "auditory+unity"},
     "unity": {"ask": "unity"},
     "levels": {"response": "levels"},
@@ -36,24 +37,28 @@ PARTS = [
     "unity_threshold",
     "linear_noise",
     "laplace_prior",
+    "stimulus_prior",
 ]
+DESIGNS = {"three cues": {"n_cues": 3}, "two dimensions": {"dimensions": ("x", "time")}}
 
 
 def one_fit(name, model, seed, **layout):
     tables = [workloads.simulated(size, seed, **layout)[0] for size in (USUAL, 10 * USUAL)]
-    small = compiled(lambda: cuefit.fit(tables[0], model))[0]
-    large = timed(lambda: cuefit.fit(tables[1], model))[0]
-    row(name, small, large, large / small)
+    first, small, large = (timed(partial(cuefit.fit, tables[k], model))[0] for k in (0, 0, 1))
+    row(name, first, small, large, large / small)
 
 
 def run_fits(seed, data):
-    header("One fit in Python, compiled", f"{USUAL} trials, s", "Ten times, s", "Growth")
+    header("One fit in Python", "With compiling, s", f"{USUAL} trials, s", "Ten times, s", "Growth")
     for model in MODELS:
         one_fit(f"{model}, two locations", model, seed)
-    for name, layout in RESPONSES.items():
-        one_fit(f"matching, {name}", "matching", seed, **layout)
+    for (name, layout), model in product(RESPONSES.items(), ("averaging", "matching")):
+        one_fit(f"{model}, {name}", model, seed, **layout)
     for part in PARTS:
-        one_fit(f"averaging+{part}, one location", f"averaging+{part}", seed, ask="auditory")
+        ask = "auditory+unity" if "unity" in part else "auditory"
+        one_fit(f"averaging+{part}, {ask}", f"averaging+{part}", seed, ask=ask)
+    for (name, layout), model in product(DESIGNS.items(), ("averaging", "matching")):
+        one_fit(f"{model}, {name}, all locations", model, seed, **layout)
 
 
 def eye_traces(n_trials, rng):
@@ -99,7 +104,10 @@ def commands(folder, scale, seed):
             ["recover", fitted, "--simulations", 4 * scale],
             True,
         ),
-        "sample, one subject": (["sample", one, "--model=matching"], True),
+        "sample, one subject, 2 chains of 500": (
+            ["sample", one, "--model=matching", "--chains=2", "--draws=500"],
+            True,
+        ),
     }
 
 
@@ -116,8 +124,14 @@ def run_commands(seed, data):
 
 
 def run_cores(seed, data):
-    header("20 subjects, three strategies", "One core, s", "Two cores, s", "Ratio")
-    table = cuefit.read_trials(workloads.study(20, USUAL, seed))
-    cuefit.fit(table.groups("subject")[0][1], MODELS[:3])
-    one, two = (timed(lambda n=n: cuefit.fit(table, MODELS[:3], workers=n))[0] for n in (1, 2))
-    row("two locations", one, two, one / two)
+    header("100 subjects, three strategies", "One core, s", "Two cores, s", "Ratio", "Peak GB")
+    with tempfile.TemporaryDirectory() as name:
+        files, cache = [Path(name) / f"{n}.csv" for n in ("few", "many")], Path(name) / "cache"
+        for file, n_subjects in zip(files, (2, 100), strict=True):
+            workloads.study(n_subjects, USUAL, seed).to_csv(file, index=False)
+        models = [f"--model={each}" for each in MODELS[:3]]
+        command("fit", files[0], *models, cache=cache)
+        (one, _), (two, peak) = (
+            command("fit", files[1], *models, cache=cache, cores=n) for n in (1, 2)
+        )
+    row("the whole command, warm cache", one, two, one / two, peak)

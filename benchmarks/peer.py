@@ -53,7 +53,14 @@ def exactly(trials, model, values):
     return cuefit.log_likelihood(trials, model, known, independent_reports=True).sum()
 
 
-def compare(name, trials, strategies=STRATEGIES, part=""):
+def covered(result, truth):
+    """How many true values lie within their 95% intervals."""
+    free = result.parameters.dropna(subset="lower")
+    inside = free["parameter"].map(truth).between(free["lower"], free["upper"])
+    return f"{inside.sum()} of {len(free)}"
+
+
+def compare(name, trials, strategies=STRATEGIES, part="", truth=None):
     models = [strategy + part for strategy in strategies]
     slow, estimates = theirs(trials, strategies)
     fast, result = ours(trials, models)
@@ -61,7 +68,7 @@ def compare(name, trials, strategies=STRATEGIES, part=""):
     ahead = min(
         best[m] - exactly(trials, m, each) for m, each in zip(models, estimates, strict=True)
     )
-    row(name, slow, fast, slow / fast, float(ahead))
+    row(name, slow, fast, slow / fast, float(ahead), *[covered(result, truth)] if truth else [])
     return slow
 
 
@@ -117,8 +124,9 @@ def run_large(seed, data):
 
 
 def run_many_cues(seed, data):
-    header("Averaging, compiled", "bcitoolbox, s", "cuefit, s", "Ratio", "Lead, log units")
-    three = workloads.simulated(378, seed, model="averaging+all_or_none", motor=False, n_cues=3)[0]
-    compare("three cues, 378 trials", three, ["averaging"], "+all_or_none")
-    two = workloads.simulated(360, seed, motor=False, dimensions=("x", "time"))[0]
-    compare("two dimensions, 360 trials", two, ["averaging"])
+    header("Averaging, compiled", "bcitoolbox, s", "cuefit, s", "Ratio", "Lead", "Truths covered")
+    part = "+all_or_none"
+    three, truth = workloads.simulated(378, seed, model=f"averaging{part}", motor=False, n_cues=3)
+    compare("three cues, 378 trials", three, ["averaging"], part, truth)
+    two, truth = workloads.simulated(360, seed, motor=False, dimensions=("x", "time"))
+    compare("two dimensions, 360 trials", two, ["averaging"], truth=truth)

@@ -9,6 +9,7 @@ import os
 import platform
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import features
@@ -43,5 +44,7 @@ if __name__ == "__main__":
     if strange := set(chosen.sections) - set(SECTIONS):
         parser.error(f"no section {strange.pop()!r}")
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
-    for name in chosen.sections or SECTIONS:
-        SECTIONS[name](chosen.seed, chosen.data)
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["JAX_COMPILATION_CACHE_DIR"] = cache
+        for name in chosen.sections or SECTIONS:
+            SECTIONS[name](chosen.seed, chosen.data)

@@ -5,13 +5,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
-# Linux counts a child's peak memory from its parent's, so a small process starts the command.
-_MEASURE = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=-3); "
-    "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-)
+import psutil
 
 
 def timed(work):
@@ -27,18 +24,25 @@ def compiled(work):
     return timed(work)
 
 
-def command(*arguments, cache, out=True):
-    """The seconds and peak gigabytes of a whole `cuefit` command, with this compile cache."""
+def command(*arguments, cache, out=True, cores=None):
+    """The seconds of a whole `cuefit` command, and the peak gigabytes of all its processes."""
     with tempfile.TemporaryDirectory() as folder:
         line = [sys.executable, "-m", "cuefit", *map(str, arguments)]
         line += ["--out", str(Path(folder) / "out")] * out
         environment = os.environ | {"JAX_COMPILATION_CACHE_DIR": str(cache)}
-        seconds, peak = timed(
-            lambda: subprocess.check_output(
-                [sys.executable, "-c", _MEASURE, *line], env=environment
-            )
-        )
-    return seconds, int(peak) / (1e9 if sys.platform == "darwin" else 1e6)
+        start, peak = time.perf_counter(), 0
+        process = psutil.Popen(line, env=environment, stdout=subprocess.DEVNULL)
+        if cores:
+            process.cpu_affinity(process.cpu_affinity()[:cores])
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(each.memory_info().rss for each in family))
+            time.sleep(0.05)
+        # A sampler's verdict of too few draws is status 1.
+        if process.returncode not in (0, int(arguments[0] == "sample")):
+            raise subprocess.CalledProcessError(process.returncode, line)
+        return time.perf_counter() - start, peak / 1e9
 
 
 def header(*columns):

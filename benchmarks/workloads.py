@@ -33,7 +33,6 @@ def observer(trials, rng, motor=True):
     low, high = next(iter(trials.stimulus_range.values()))
     scale = (high - low) / 2
     values = {"p_common": rng.uniform(0.35, 0.75), "lapse": 0.01}
-    values |= {"p_pair": 0.5} if len(trials.cues) == 3 else {}
     for channel in trials.channels:
         usual = {"visual": 0.15, "auditory": 0.4, "tactile": 0.25}[channel.partition("__")[0]]
         usual *= 2 if trials.response == "levels" else 1
@@ -45,14 +44,14 @@ def observer(trials, rng, motor=True):
     return values
 
 
-def simulated(
-    n_trials, seed, response="continuous", model="averaging", more=(), motor=None, **layout
-):
+def simulated(n_trials, seed, response="continuous", model="averaging", motor=None, **layout):
     """One subject's trials, and the values behind them."""
     rng = np.random.default_rng(seed)
     trials = design(n_trials, rng, response, **layout)
     motor = response in ("continuous", "one-or-two") if motor is None else motor
-    values = observer(trials, rng, motor) | dict(more)
+    values = observer(trials, rng, motor)
+    if len(trials.cues) == 3 and "all_or_none" not in model:
+        values["p_pair"] = rng.uniform(0.3, 0.7)
     return cuefit.simulate(trials, model, values, seed=rng), values
 
 

@@ -1,7 +1,7 @@
 """The standard observer by brute force in NumPy, sharing nothing with the package."""
 
 import numpy as np
-from scipy.special import expit, ndtr
+from scipy.special import expit, ndtr, softmax
 
 
 def normal(x, mean, sd):
@@ -70,3 +70,35 @@ def averaged_density(p, stim_auditory, stim_visual, report, n=4000):
     root = (low + high) / 2
     slope = normal(root.mean(axis=0), stim_auditory, p["sigma_auditory"]) * (root[1] - root[0])
     return slope @ normal(z, 0, 1) * 20 / n / (2 * step)
+
+
+def three_cue_likelihood(model, p, trial, n=170):
+    """Of reports with motor noise under all five structures, by the Gaussians' own formulas."""
+    cues, z = ("auditory", "visual", "tactile"), (np.arange(n) + 0.5) / n * 14 - 7
+    noise = np.array([p[f"sigma_{cue}"] for cue in cues])
+    axes = [trial[f"stim_{cue}"] + sd * z for cue, sd in zip(cues, noise, strict=True)]
+    x = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, 3) - p["prior_mean"]
+    rest = 1 - p["p_common"]
+    priors = {(0, 0, 0): p["p_common"], (0, 1, 2): rest * (1 - p["p_pair"])}
+    priors |= dict.fromkeys([(0, 0, 1), (0, 1, 0), (1, 0, 0)], rest * p["p_pair"] / 3)
+    logs, means = [], []
+    for causes, prior in priors.items():
+        sources = np.equal.outer(causes, causes) * p["sigma_prior"] ** 2
+        total = sources + np.diag(noise**2)
+        pull = x @ np.linalg.inv(total)
+        logs.append(np.log(prior) - ((pull * x).sum(axis=1) + np.linalg.slogdet(total)[1]) / 2)
+        means.append(p["prior_mean"] + pull @ sources)
+    posterior = softmax(logs, axis=0)
+
+    def reports(estimates):
+        asked = [k for k, cue in enumerate(cues) if f"resp_{cue}" in trial]
+        said = np.array([trial[f"resp_{cues[k]}"] for k in asked])
+        return normal(said, estimates[:, asked], p["sigma_motor"]).prod(axis=1)
+
+    pairs = list(zip(posterior, means, strict=True))
+    if model == "averaging":
+        chance = reports(sum(weight[:, None] * mean for weight, mean in pairs))
+    else:
+        chance = sum(weight * reports(mean) for weight, mean in pairs)
+    weights = normal(z, 0, 1) * 14 / n
+    return chance.reshape(n, n, n) @ weights @ weights @ weights

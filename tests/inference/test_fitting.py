@@ -164,3 +164,19 @@ def test_three_cues_are_recovered(model):
     found = rows(fit_model(simulated(design, model, **truth), model, options)).dropna()
     assert len(found) >= 6
     assert ((found["estimate"] - pd.Series(VALUES | truth)).dropna().abs() < 4 * found["se"]).all()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", ["averaging", "matching"])
+def test_two_dimensions_are_recovered(model):
+    channels = [f"{cue}__{each}" for cue in ("auditory", "visual") for each in ("x", "time")]
+    design = crossed(40, (-8, 8), channels).dropna()
+    alone = [design[:150].filter(like=cue) for cue in ("auditory", "visual")]
+    truth = {"p_common": 0.55, "lapse": 0.02}
+    for each, unit in (("x", 1.0), ("time", 0.6)):
+        sizes = {"sigma_auditory": 5, "sigma_visual": 2, "sigma_prior": 14, "sigma_motor": 1}
+        truth |= {f"{name}__{each}": unit * size for name, size in sizes.items()}
+    design = cuefit.read_trials(pd.concat([design, *alone]), response_range=(-40, 40))
+    found = rows(fit_model(cuefit.simulate(design, model, truth, seed=0), model)).dropna()
+    off = ((found["estimate"] - pd.Series(truth)) / found["se"]).dropna()
+    assert len(off) >= 9 and (off.abs() < 4).all()

@@ -112,3 +112,29 @@ def test_lius_averaging_models(shared, noise, prior, subject):
     lead = published[noise, prior, "ModelAveraging", subject] + fit.log_likelihood
     print(f"lead {lead:.1f} in {time.perf_counter() - start:.0f} s", *fit.notes[:1])
     assert lead > -5 and fit.converged
+
+
+@pytest.mark.slow
+def test_acerbis_joint_fits(shared):
+    start = time.perf_counter()
+    result = cuefit.fit(
+        shared / "data" / "acerbi2018" / "trials.csv",
+        "averaging|criterion+posterior_mass+constant_noise|cosine_noise",
+        split={"sigma_visual": "coherence"},
+        fix={"prior_mean": 0},
+    )
+    print(result, f"{time.perf_counter() - start:.0f} s", sep="\n")
+    best = result.fits.pivot(index="subject", columns="model", values="log_likelihood")
+    assert best.shape == (11, 4) and result.fits["converged"].all()
+    # Constant noise is the eccentric law with a slope of 0.
+    gains = best.filter(like="cosine").to_numpy() - best.filter(like="constant").to_numpy()
+    assert (gains > -0.05).all()
+
+
+@pytest.mark.slow
+def test_flashes_and_beeps_by_location(shared):
+    start = time.perf_counter()
+    file = shared / "data" / "chan_flashbeep" / "trials.csv"
+    result = cuefit.fit(file, "averaging", absent=0, by=["subject", "location"])
+    print(result, f"{time.perf_counter() - start:.0f} s", sep="\n")
+    assert len(result.fits) == 40 and result.fits["converged"].all()

@@ -111,3 +111,29 @@ def test_averaging_without_motor_noise_against_bisection():
     assert within_the_grid.sum() >= 18
     found = cuefit.log_likelihood(trials.select(within_the_grid), "averaging", values)
     np.testing.assert_allclose(found, expected[within_the_grid], atol=1e-3, rtol=0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("model", "ask"),
+    [
+        ("averaging", "auditory"),
+        ("averaging", "auditory+visual"),
+        ("averaging", "auditory+visual+tactile"),
+        ("matching", "auditory+visual+tactile"),
+    ],
+)
+def test_three_cues_against_a_brute_force_grid(model, ask):
+    rng = np.random.default_rng(2)
+    for _ in range(12):
+        cues = ("auditory", "visual", "tactile")
+        p = {f"sigma_{cue}": np.exp(rng.uniform(0, 2.1)) for cue in cues}
+        p |= {"p_common": rng.uniform(0.1, 0.9), "p_pair": rng.uniform(0.1, 0.9)}
+        p |= {"sigma_prior": rng.uniform(6, 40), "prior_mean": rng.uniform(-8, 8)}
+        p |= {"sigma_motor": rng.uniform(0.8, 3)}
+        stimuli = {f"stim_{cue}": rng.normal(0, 7) for cue in cues}
+        design = pd.DataFrame(stimuli | {"ask": ask}, index=[0])
+        design = cuefit.read_trials(design, response="continuous", response_range=(-60, 60))
+        trials = cuefit.simulate(design, model, p, seed=rng)
+        expected = np.log(oracle.three_cue_likelihood(model, p, trials.table.iloc[0].dropna()))
+        assert cuefit.log_likelihood(trials, model, p)[0] == pytest.approx(expected, abs=1e-3)

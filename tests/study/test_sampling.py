@@ -203,9 +203,7 @@ def test_acerbi_posterior_means(shared):
 @pytest.mark.slow
 def test_mohl_humans_as_a_population(shared, tmp_path):
     trials = cuefit.read_trials(shared / "data/mohl2020/trials.csv", keep={"species": "human"})
-    # As in the paper, the prior is centred and motor noise has no part of its own.
-    fix = {"prior_mean": 0, "sigma_motor": 0.1}
-    found = cuefit.sample(trials, "matching", fix=fix, hierarchical=True, out=tmp_path)
+    found = cuefit.sample(trials, "matching", hierarchical=True, out=tmp_path)
     print(found, found.chains, sep="\n")
     assert len(found.loo) == 7
     assert found.parameters["r_hat"].max() < 1.01 and found.parameters["ess_bulk"].min() > 400
@@ -235,9 +233,7 @@ def test_a_planted_group_difference_is_found_with_less_error_than_separate_fits(
         fix=fix,
         hierarchical=True,
         effects=effects,
-        chains=2,
-        warmup=50,
-        draws=150,
+        draws=500,
     )
     apart = cuefit.fit(trials, "matching", fix=fix).parameters
     errors = [
@@ -256,4 +252,5 @@ def test_a_planted_group_difference_is_found_with_less_error_than_separate_fits(
     ]
     print(found, found.chains, f"RMSE of p_common, together and apart: {errors}", sep="\n")
     effect = found.effects.query("scale == 'value'").iloc[0]
+    assert effect["r_hat"] < 1.01 and effect["ess_bulk"] > 400
     assert 0 < effect["lower"] < 0.25 < effect["upper"] and errors[0] < errors[1]

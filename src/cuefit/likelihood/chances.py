@@ -29,7 +29,9 @@ def gate_chances(percept: Percept, gates: Conditions, p: Values, blur: Blur) -> 
         if signal == "closeness" and len(pairs) > 1:
             # The largest of the distances has kinks; each by itself has none.
             level = next(end for end in ends if end is not None)
-            close = prod(_within(percept, partial(_closeness, *pair), level, None, blur) for pair in pairs)
+            close = prod(
+                _within(percept, partial(_closeness, *pair), level, None, blur) for pair in pairs
+            )
             chances *= close if ends[1] is None else 1 - close
         else:
             chances *= _within(percept, partial(Percept.signal, signal=signal), *ends, blur)
@@ -62,7 +64,9 @@ def blur_on_grid(percept: Percept, field: Field) -> Array:
     return BLUR * jnp.sqrt(sum(changes) + 0.0)
 
 
-def _within(percept: Percept, field: Field, low: Array | None, high: Array | None, blur: Blur) -> Array:
+def _within(
+    percept: Percept, field: Field, low: Array | None, high: Array | None, blur: Blur
+) -> Array:
     low, high = (None if end is None else end - field(percept) for end in (low, high))
     return normal.blurred_window(low, high, 0.0, blur(field))
 

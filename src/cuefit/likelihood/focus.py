@@ -1,7 +1,7 @@
 """Nodes for several averaged reports, which together leave the measurements little room.
 
 A Gaussian is fitted to the measurements given the reports, by regressing the estimates on them
-again and again. It only places the nodes: they crowd where it lives, and thin out to the full reach.
+again and again. It only places the nodes, which crowd where it lives and thin out beyond.
 """
 
 from collections.abc import Callable, Sequence
@@ -36,11 +36,14 @@ def placement(
             rate = jnp.arcsinh(extent[:, axis] / _CORE) / row.reach
             growth, plain = jnp.exp(rate * node), level < N_HERMITE
             stretched.append(jnp.where(plain, node, _CORE * (growth - 1 / growth) / 2))
-            mass *= root[:, axis, axis] * jnp.where(plain, 1, _CORE * rate * (growth + 1 / growth) / 2)
+            mass *= root[:, axis, axis] * jnp.where(
+                plain, 1, _CORE * rate * (growth + 1 / growth) / 2
+            )
             exponent += node * node
         means, loadings = centre @ basis.T, basis @ root
         x = [
-            means[:, channel] + sum(loadings[:, channel, k] * each for k, each in enumerate(stretched))
+            means[:, channel]
+            + sum(loadings[:, channel, k] * each for k, each in enumerate(stretched))
             for channel in range(len(z))
         ]
         for value, (mean, spread) in zip(x, senses.measure_all(row.stimuli, p), strict=True):
@@ -77,14 +80,18 @@ def _fitted(senses: Senses, reports: Sequence[Report], row: Row) -> tuple[Array,
         middle, above, below = jnp.split(estimates, [1, n + 1], axis=-1)
         slopes, bends = (above - below) / (2 * _PROBE), (above + below - 2 * middle) / 6
         # What the regression leaves unexplained counts as further noise in the reports.
-        blur = jnp.linalg.cholesky(2 * bends @ bends.mT + noises[..., None] ** 2 * np.eye(len(aims)))
+        blur = jnp.linalg.cholesky(
+            2 * bends @ bends.mT + noises[..., None] ** 2 * np.eye(len(aims))
+        )
         misses = targets[..., None] - middle - bends.sum(axis=-1, keepdims=True)
         seen = solve_triangular(blur, jnp.concatenate([slopes, misses], -1), lower=True)
         offsets = ((mean - centre @ basis.T) / spread)[..., None]
         system = jnp.concatenate([seen, jnp.concatenate([whitened @ root, offsets], -1)], -2)
         products = system[..., :n].mT @ system
         unit = jnp.linalg.cholesky(products[..., :n])
-        columns = solve_triangular(unit, jnp.concatenate([root.mT, products[..., n:]], -1), lower=True)
+        columns = solve_triangular(
+            unit, jnp.concatenate([root.mT, products[..., n:]], -1), lower=True
+        )
         moments = columns[..., :n].mT @ columns
         covariance = _DAMPING * moments[..., :n] + (1 - _DAMPING) * root @ root.mT
         return centre + _DAMPING * moments[..., n], jnp.linalg.cholesky(covariance)

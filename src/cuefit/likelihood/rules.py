@@ -10,7 +10,7 @@ from cuefit.observer.parameters import Array
 MAX_PANELS = 64
 GRID_SIZES = np.array([2, 3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200])
 N_HERMITE = 4
-"""The smallest of these are Gauss-Hermite rules; the others are midpoint rules, which resolve more."""
+"""So many are Gauss-Hermite rules; the larger ones are midpoint rules, which resolve more."""
 MAX_GRID_NODES = 400_000
 _LEGENDRE_NODES, _LEGENDRE_WEIGHTS = (each[:, None] for each in np.polynomial.legendre.leggauss(12))
 

@@ -134,7 +134,10 @@ class Slices:
         def along(perceive: Perceive, other: Array, own: Array) -> Array:
             return self._percept(perceive, own, other).signal(signal) + 0 * other
 
-        moving, still = partial(along, self.perceive, other), partial(along, self.still, stop(other))
+        moving, still = (
+            partial(along, self.perceive, other),
+            partial(along, self.still, stop(other)),
+        )
         if cuts.is_parabola(self.senses, signal):
             crossings = partial(cuts.of_parabola, moving, *stop(self.own[:2]))
         else:
@@ -216,7 +219,7 @@ def is_pinned(report: Report) -> bool:
 
 
 def follows_second(reports: Sequence[Report], spreads: Sequence[Array]) -> Array:
-    """Whether slices run along the second measurement, the one that the first report follows most."""
+    """Whether the first report follows the second measurement most, so slices run along that."""
     if len(spreads) == 2 and reports and reports[0].aim.structure == FUSED:
         return spreads[1] < spreads[0]
     return bool(reports and reports[0].aim.channel)

@@ -121,7 +121,9 @@ def perceivers(senses: Senses, table: Table, p: Values, mixed: bool) -> tuple[Pe
     """
     still = jax.lax.stop_gradient(p)
     if table.listed:
-        return partial(_summed, senses, table.listed, p), partial(_summed, senses, table.listed, still)
+        return partial(_summed, senses, table.listed, p), partial(
+            _summed, senses, table.listed, still
+        )
     return partial(_moving, senses, table, p, mixed), partial(_interpolated, table, still)
 
 

@@ -88,7 +88,9 @@ def listed_sources(trials: Trials, question: Question) -> Sources | None:
     points, one, *two = prior.sources(trials, question.columns)
     pad = (0, -len(points) % (8 if len(points) < 32 else 32))
     return Sources(
-        np.pad(points, pad, "edge")[:, None], np.pad(one, pad)[:, None], *(np.pad(w, pad) for w in two)
+        np.pad(points, pad, "edge")[:, None],
+        np.pad(one, pad)[:, None],
+        *(np.pad(w, pad) for w in two),
     )
 
 

@@ -1,7 +1,7 @@
 """This machine's cores as an executor: threads for a short run, and processes for a long one.
 
 Threads start at once and share compiled kernels, but only one of them runs Python at a time. A
-process takes seconds to start, so it is only called on for a long queue, and then kept for later runs.
+process takes seconds to start, so it takes a long queue to call for one. Later runs reuse it.
 """
 
 import os
@@ -66,15 +66,24 @@ class Cores(Executor):
                 self._durations.append(time.monotonic() - start)
 
     def _run_in(self, process: loky.ProcessPoolExecutor, work: Callable[[], Any]) -> Any:
-        future = process.submit(work)
-        survived = not isinstance(future.exception(), loky.BrokenProcessPool)
+        try:
+            return process.submit(work).result()
+        except loky.BrokenProcessPool:
+            # The system may end a process, as it does when memory is short. Its job still counts.
+            if not self._release(process):
+                raise
+            return work()
+        finally:
+            if self._release(process):
+                with _lock:
+                    _resting.append((time.monotonic() + _KEPT_FOR, process))
+
+    def _release(self, process: loky.ProcessPoolExecutor) -> bool:
+        """Whether the process was still this run's."""
         with _lock:
-            wanted = process in self._busy
+            held = process in self._busy
             self._busy.discard(process)
-            if wanted and survived:
-                _resting.append((time.monotonic() + _KEPT_FOR, process))
-        # If the system ended the process, as it does when memory is short, the job still counts.
-        return future.result() if survived or not wanted else work()
+            return held
 
     def _process(self) -> loky.ProcessPoolExecutor | None:
         _resting[:] = [each for each in _resting if each[0] > time.monotonic()]

@@ -55,8 +55,8 @@ class SamplingOptions(Options):
         "Replace a prior, as in 'p_common=beta(2,2)'.", takes="NAME=PRIOR...", flag="--prior"
     )
     chains: Annotated[int, Field(ge=2, le=64)] = option("Chains; 4 by default.", 4, takes="NUMBER")
-    draws: Annotated[int, Field(ge=20, le=100_000)] = option(
-        "Draws kept from each chain; 1000 by default.", 1000, takes="NUMBER"
+    draws: Annotated[int, Field(ge=20, le=100_000)] | None = option(
+        "Draws kept from each chain; by default 1000, or 2000 for a population.", takes="NUMBER"
     )
     warmup: Annotated[int, Field(ge=20, le=100_000)] | None = option(
         "Draws that tune each chain; by default 500, or 150 for a population.", takes="NUMBER"
@@ -101,13 +101,13 @@ def sample(
     plan = replace(plan, options=_with_uniform_bounds(fit_options, asked))
     layouts = _layouts(trials, parts, plan.observers[0], plan.options, between, asked)
 
-    asked = asked.model_copy(
-        update={"warmup": asked.warmup or (150 if asked.hierarchical else 500)}
-    )
+    warmup, draws = (150, 2000) if asked.hierarchical else (500, 1000)
+    warmup, draws = asked.warmup or warmup, asked.draws or draws
+    asked = asked.model_copy(update={"warmup": warmup, "draws": draws})
     described = describe_run(trials, plan, settings) | {"sampler": versions["numpyro"]}
     run = Posterior.run_of(opened, described | asked.model_dump())
     n_kept = np.clip(_MOST_LOO_VALUES // len(trials), _LEAST_LOO_DRAWS, _LOO_DRAWS)
-    thinning = min(max(asked.chains * asked.draws // int(n_kept), 1), asked.draws // 10)
+    thinning = min(max(asked.chains * draws // int(n_kept), 1), draws // 10)
     with Posterior.runner(opened, run, executor, progress, cancel) as run_all:
         chains = run_chains(layouts, asked, thinning, run, run_all)
         subjects = [name or "all" for name in names]

@@ -66,6 +66,8 @@ class Cohort:
         placed = [each.vector(link) for each, link in zip(self._subjects, links, strict=True)]
         value, pulls = self._pool.evaluate([vector for vector, _ in placed])
         gradient = np.zeros(links.shape)
-        for row, subject, (_, slopes), pull in zip(gradient, self._subjects, placed, pulls, strict=True):
+        for row, subject, (_, slopes), pull in zip(
+            gradient, self._subjects, placed, pulls, strict=True
+        ):
             row[subject.places] = slopes @ pull
         return value, gradient
