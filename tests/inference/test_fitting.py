@@ -162,8 +162,8 @@ def test_three_cues_are_recovered(model):
     truth = {"sigma_tactile": 3.0, "sigma_motor": 0.0} | ({} if "+" in model else {"p_pair": 0.4})
     options = FitOptions(fix={"sigma_motor": 0}, independent_reports=True)
     found = rows(fit_model(simulated(design, model, **truth), model, options)).dropna()
-    assert len(found) >= 6
-    assert ((found["estimate"] - pd.Series(VALUES | truth)).dropna().abs() < 4 * found["se"]).all()
+    off = ((found["estimate"] - pd.Series(VALUES | truth)) / found["se"]).dropna()
+    assert len(off) >= 6 and (off.abs() < 4).all()
 
 
 @pytest.mark.slow

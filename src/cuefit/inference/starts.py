@@ -4,6 +4,7 @@ import numpy as np
 
 from cuefit.inference.space import Space
 from cuefit.observer.parameters import SIGMA
+from cuefit.observer.priors import MIX_WEIGHT
 from cuefit.trials import Trials
 
 # The likelihood's separate summits differ in these, so the first starts spread them on purpose.
@@ -13,6 +14,8 @@ _OFFSETS = {
     "sigma_prior": (0.0, 0.7, 0.0, -0.9),
     "sigma_motor": (0.0, -0.6, 0.3, 0.9),
 }
+# Either part of a mixture may be the narrow one.
+_IN_MIXTURES = {"sigma_prior": (0.0, 0.7, -3.5, -1.8), "laplace_scale": (0.0, -1.5, 1.0, 1.5)}
 
 
 def starting_points(space: Space, trials: Trials, n_starts: int, seed: int) -> np.ndarray:
@@ -26,8 +29,10 @@ def starting_points(space: Space, trials: Trials, n_starts: int, seed: int) -> n
     number = np.arange(n_starts)
     spread = np.select([number == 0, number < 4], [0.0, 0.2], 0.8)[:, None]
     starts = first + spread * np.random.default_rng(seed).standard_normal((n_starts, len(space)))
-    for place, coordinate in enumerate(space.coordinates):
-        starts[:, place] += np.resize(_OFFSETS.get(coordinate.named.parameter.name, 0.0), n_starts)
+    kinds = [each.named.parameter.name for each in space.coordinates]
+    offsets = _OFFSETS | (_IN_MIXTURES if MIX_WEIGHT.name in kinds else {})
+    for place, kind in enumerate(kinds):
+        starts[:, place] += np.resize(offsets.get(kind, 0.0), n_starts)
     return np.clip(starts, space.low, space.high)
 
 
