@@ -1,6 +1,6 @@
 """The one error that users see, and the wording shared by its messages."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -22,3 +22,10 @@ def missing_extra(extra: str, purpose: str) -> CuefitError:
         f"{purpose} needs the '{extra}' extra. "
         f'In the cuefit source folder, run: pip install ".[{extra}]"'
     )
+
+
+def listing(names: Sequence[str], most: int | None = None) -> str:
+    """Names as in a sentence: a, b and c. Those past the first `most` are only counted."""
+    if most is not None and len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
-from cuefit.errors import CuefitError, unknown
+from cuefit.errors import CuefitError, listing, unknown
 from cuefit.inference.misfit import Misfit, misfits
 from cuefit.inference.options import FitOptions
 from cuefit.inference.problem import likelihood_for
@@ -45,7 +45,7 @@ def plan_models(
     found = misfits(trials, by)
     if observers:
         notes = [
-            f"{_finding(each)}, which {_listed(lacking)} cannot express. The estimates and the "
+            f"{_finding(each)}, which {listing(lacking)} cannot express. The estimates and the "
             f"comparison may mislead. {_remedy(each)}"
             for each in found
             if (lacking := [one.name for one in observers if not _covers(one, options, each)])
@@ -70,13 +70,13 @@ def plan_models(
         if name not in valid:
             raise unknown("parameter", name, valid)
     notes += [
-        f"On these trials {_listed([each.name for each in same])} predict the same, so they are "
+        f"On these trials {listing([each.name for each in same])} predict the same, so they are "
         f"fitted once, as {same[0].name}."
         for same in kept.values()
         if len(same) > 1
     ]
     if idle := [name for name in named if name not in used]:
-        notes.append(f"No model here has {_listed(idle)}, so that constraint has no effect.")
+        notes.append(f"No model here has {listing(idle)}, so that constraint has no effect.")
     return ModelPlan(tuple(same[0] for same in kept.values()), options, tuple(notes))
 
 
@@ -171,7 +171,3 @@ def _remedy(misfit: Misfit) -> str:
     if misfit.column:
         return f"Add --split {_sigma(misfit)}={misfit.column}, or name no model."
     return f"Add +{MeasurementGain(misfit.channel).name} to the model, or name no model."
-
-
-def _listed(names: Sequence[str]) -> str:
-    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from cuefit.errors import listing
 from cuefit.study import Result
-from cuefit.study.findings import listing
 from cuefit.trials.table import SUBJECT
 
 REFERENCES = {
@@ -113,7 +113,7 @@ def _models(result: Result) -> list[str]:
         f"{standard} cue was measured with Gaussian noise of constant width, and sources were "
         "drawn from a Gaussian prior.",
         f"The {'strategies were' if len(strategies) > 1 else 'strategy was'} "
-        f"{listing(strategies, 99)}.",
+        f"{listing(strategies)}.",
     ]
     if shared:
         sentences.append(f"All models departed from that observer in having {_parts(shared)}.")
@@ -124,7 +124,7 @@ def _models(result: Result) -> list[str]:
 
 def _parts(names: Iterable[str]) -> str:
     tags = {name: name.partition("(")[0] for name in names}
-    return listing([f"{PARTS[t]} [{n}]" if t in PARTS else n for n, t in tags.items()], 99)
+    return listing([f"{PARTS[t]} [{n}]" if t in PARTS else n for n, t in tags.items()])
 
 
 def _strategy(name: str) -> str:
@@ -163,7 +163,7 @@ def _constraints(result: Result) -> list[str]:
     ]
     counts = result.fits["n_parameters"].agg(["min", "max"]).unique()
     free = f"Each fit had {' to '.join(map(str, counts))} free parameters"
-    return [f"{free}; {listing(rules, 99)}." if rules else f"{free}."]
+    return [f"{free}; {listing(rules)}." if rules else f"{free}."]
 
 
 def _fitting(result: Result) -> list[str]:

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cuefit import plots, study
+from cuefit.errors import listing
 from cuefit.report.figures import Drawing, drawn
 from cuefit.report.tables import Table, table_of
-from cuefit.study.findings import listing
 from cuefit.study.folder import RUN, read_json
 
 LEAST_RECOVERED = 0.7

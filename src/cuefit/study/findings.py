@@ -1,10 +1,11 @@
 """The finding in plain sentences, as strong as the evidence, and all that undermines it."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import pandas as pd
 
+from cuefit.errors import listing
 from cuefit.study.evidence import CRITERIA
 from cuefit.study.prediction import ranked_models
 from cuefit.study.result import Result
@@ -15,6 +16,7 @@ GRADES = ((10, "very strong"), (6, "strong"), (2, "moderate"))
 DECISIVE, SUGGESTIVE = 0.95, 0.75
 INFERRING = ("averaging", "selection", "matching", "criterion", "soft_criterion")
 INDIFFERENT = ("stochastic", "fusion", "segregation", "only_")
+MOST_NAMED = 12
 FEW_SUBJECTS, MANY_LAPSES = 5, 0.15
 
 
@@ -89,12 +91,6 @@ def cautions(result: Result) -> list[str]:
     return found + _about_parameters(result, best)
 
 
-def listing(names: Sequence[str], most: int = 12) -> str:
-    """Names as in a sentence: a, b and c."""
-    names = [*names[:most], f"{len(names) - most} more"] if len(names) > most + 1 else names
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
 def scale_of(measure: str) -> str:
     """What minus twice a log evidence of this kind is called."""
     return measure.upper() if measure in CRITERIA else f"deviance ({measure})"
@@ -117,10 +113,11 @@ def _of_one_subject(result: Result, ranked: list[str]) -> list[str]:
         ]
     close = behind.index[behind < GRADES[-1][0]].tolist()
     sentences = [
-        f"These trials do not tell {listing(close)} apart: they differ by less than 2 in {scale}."
+        f"These trials do not tell {listing(close, MOST_NAMED)} apart: they differ by less than 2 "
+        f"in {scale}."
     ]
     if poor := behind.index[behind >= GRADES[0][0]].tolist():
-        sentences.append(f"They speak very strongly against {listing(poor)}.")
+        sentences.append(f"They speak very strongly against {listing(poor, MOST_NAMED)}.")
     return sentences
 
 

@@ -13,7 +13,6 @@ from cuefit.trials import Trials
 
 CAUSAL = {"averaging": "BCI-MA", "selection": "BCI-MS", "matching": "BCI-PM"}
 OTHERS = {"fusion": "FF", "only_visual": "UV", "only_proprioceptive": "UP", "segregation": "FS"}
-NAMES = CAUSAL | OTHERS
 ASSUMPTIONS = {"unbiased": "", "biased": "+biased"}
 PARAMETERS = ("p_common", "prior_mean", "sigma_prior", "sigma_proprioceptive", "sigma_visual")
 NULL_WIDTHS = (40, 80)
