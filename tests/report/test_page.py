@@ -238,3 +238,9 @@ def test_a_recovery_and_a_posterior_join_the_report_of_their_fit(tmp_path, made_
         assert words in page
     assert {"recovery", "posterior"} <= {each.kind for each in Report(result, tmp_path).drawings}
     assert "<h2>Recovery" not in Report(made_up(answered(SINGLE), VALUES), tmp_path).html
+
+
+def test_the_summary_of_one_model_compares_nothing(made_up, answered):
+    table = answered(SINGLE, subjects=2)
+    assert "Comparison" in made_up(table, VALUES).summary()
+    assert "Comparison" not in made_up(table, VALUES, {"fusion": 0}).summary()

@@ -36,7 +36,7 @@ def summarise(result: Result) -> str:
     sections = [
         wrapped(list(result.notes)),
         wrapped(describe_briefly(result.trials)),
-        describe_comparison(result.evidence, result.group),
+        describe_comparison(result.evidence, result.group) if len(table) > 1 else "",
         _factors(result.factors),
         _parameters(result, best),
         _goodness(result),
