@@ -244,3 +244,11 @@ def test_the_summary_of_one_model_compares_nothing(made_up, answered):
     table = answered(SINGLE, subjects=2)
     assert "Comparison" in made_up(table, VALUES).summary()
     assert "Comparison" not in made_up(table, VALUES, {"fusion": 0}).summary()
+
+
+def test_the_summary_and_the_report_lead_with_the_same_model(made_up, answered):
+    # Each wins one subject. Selection is a shade more frequent, and fusion far ahead in the sum.
+    leads = {"selection": [-500, 30, 1e-4], "fusion": 0}
+    result = made_up(answered(SINGLE, subjects=3), VALUES, leads)
+    assert "fusion leads" in findings(result)[0]
+    assert "Parameters of fusion" in result.summary()

@@ -10,7 +10,8 @@ from cuefit.app.widgets import STRATEGIES, as_markdown
 from cuefit.report.figures import as_svg, drawing_of_panel, drawings_of_curves
 from cuefit.study import Result
 from cuefit.study.exploring import Adjustable, adjustables, explore, teaching_design
-from cuefit.study.prediction import ranked_models, scored_trials
+from cuefit.study.prediction import scored_trials
+from cuefit.study.ranking import ranked_models
 from cuefit.trials import Trials, label
 
 Models = dict[str, Mapping[str, float]]

@@ -30,7 +30,7 @@ from cuefit.plots.style import (
 )
 from cuefit.study import Result
 from cuefit.study.findings import scale_of, short_names
-from cuefit.study.prediction import ranked_models
+from cuefit.study.ranking import ranked_models
 from cuefit.trials import label
 from cuefit.trials.table import SUBJECT
 

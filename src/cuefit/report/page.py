@@ -21,7 +21,8 @@ from cuefit.report.methods import methods
 from cuefit.report.sequels import Section, sections_in
 from cuefit.study import Result
 from cuefit.study.findings import cautions, findings, probability
-from cuefit.study.prediction import predict, ranked_models
+from cuefit.study.prediction import predict
+from cuefit.study.ranking import ranked_models
 
 TEMPLATES = Environment(
     loader=PackageLoader("cuefit.report", "."),

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cuefit.errors import listing
 from cuefit.study.evidence import CRITERIA
-from cuefit.study.prediction import ranked_models
+from cuefit.study.ranking import ranked_models
 from cuefit.study.result import Result
 from cuefit.trials import label
 

@@ -3,7 +3,7 @@
 from html import escape
 
 from cuefit.study.findings import cautions, findings
-from cuefit.study.prediction import ranked_models
+from cuefit.study.ranking import ranked_models
 from cuefit.study.result import Result
 
 SHOWN = ["model", "frequency", "protected_exceedance", "relative_bic", "wins"]

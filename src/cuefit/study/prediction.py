@@ -9,6 +9,7 @@ import numpy as np
 from cuefit.analysis.predictions import Predictions, matching
 from cuefit.errors import CuefitError, unknown
 from cuefit.io.options import listed
+from cuefit.study.ranking import ranked_models
 from cuefit.study.result import Key, Result
 from cuefit.trials import Trials
 
@@ -50,13 +51,6 @@ def predict(
         for place in np.unique(group)
     ]
     return Predictions.of(trials.select(kept), fitted, seed, result.settings.models)
-
-
-def ranked_models(result: Result) -> list[str]:
-    """The models, from the most frequent among subjects; the summed evidence breaks ties."""
-    table = result.comparison.assign(summed=result.evidence.by_fit.sum().to_numpy())
-    table["frequency"] = table["frequency"].round(2)
-    return table.sort_values(["frequency", "summed"], ascending=False)["model"].tolist()
 
 
 def scored_trials(trials: Trials, score: str, models: Sequence[str]) -> tuple[Trials, np.ndarray]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from cuefit.io.describe import describe_briefly, printable
+from cuefit.study.ranking import ranked_models
 from cuefit.trials import label
 
 if TYPE_CHECKING:
@@ -29,14 +30,11 @@ HEADINGS = {
 
 
 def summarise(result: Result) -> str:
-    table = result.comparison
-    best = table.sort_values(["frequency", "relative_bic"], ascending=[False, True])["model"].iloc[
-        0
-    ]
+    best, *rivals = ranked_models(result)
     sections = [
         wrapped(list(result.notes)),
         wrapped(describe_briefly(result.trials)),
-        describe_comparison(result.evidence, result.group) if len(table) > 1 else "",
+        describe_comparison(result.evidence, result.group) if rivals else "",
         _factors(result.factors),
         _parameters(result, best),
         _goodness(result),
