@@ -156,3 +156,16 @@ def test_the_authors_trials_come_back_from_their_traces(shared, subject):
     assert (ours.resp_unity == theirs.resp_unity)[bimodal].mean() >= 0.99
     assert np.nanmedian((ours[reports] - theirs[reports]).abs()) < 0.1
     assert ((ours.dropped == "") == theirs.subject.notna()).mean() >= 0.99
+
+
+def test_an_error_names_the_row_that_the_file_has(tmp_path):
+    (tmp_path / "eye.csv").write_text("trial,time,x,stim_visual\n1,0,0,6\n\n1,2,lost,6\n")
+    with pytest.raises(CuefitError, match=r"eye\.csv, row 4, column 'x'"):
+        read_traces(tmp_path / "eye.csv")
+
+
+def test_a_folder_of_traces_is_refused(tmp_path):
+    for name in ("a.csv", "b.csv"):
+        (tmp_path / name).write_text("trial,time,x,stim_visual\n1,0,0,6\n")
+    with pytest.raises(CuefitError, match="several tables"):
+        read_traces(tmp_path)

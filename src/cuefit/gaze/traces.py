@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import CuefitError, unknown
-from cuefit.io import read_table
+from cuefit.io.files import read_rows
 from cuefit.trials.rows import Rows
 
 Source: TypeAlias = str | Path | pd.DataFrame
@@ -58,7 +58,7 @@ def read_traces(
             recordings.append(_from_mohls_table(Path(source)))
             continue
         else:
-            rows = Rows.of(read_table(source), Path(source).name)
+            rows = read_rows(source)
         recordings += _from_long_table(rows, rename or {}, MILLISECONDS[time_unit], missing)
     return recordings
 

@@ -110,10 +110,19 @@ def read_table(
     path: str | Path, sheet: str | None = None, encoding: str | None = None
 ) -> pd.DataFrame:
     """Any table that `read_trials` can open, as it stands: for a preview, or for other data."""
-    [(file, found)] = find_files([path]).items()
+    return read_rows(path, sheet, encoding).table.reset_index(drop=True)
+
+
+def read_rows(path: str | Path, sheet: str | None = None, encoding: str | None = None) -> Rows:
+    """The table of `read_table`, with the row numbers that its file has."""
+    (file, found), *others = find_files([path]).items()
+    if others:
+        raise CuefitError(f"The folder {path} holds several tables. Name the files themselves.")
     table = load_file(found, file, Header(), sheet, encoding).table.dropna(how="all")
     columns = [
         pd.Series(as_condition(column, from_file=True, is_subject=name == "subject"), name=name)
         for name, column in table.items()
     ]
-    return pd.concat(columns, axis="columns") if columns else table
+    if columns:
+        table = pd.concat(columns, axis="columns").set_axis(table.index)
+    return Rows.of(table, file)
