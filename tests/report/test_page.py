@@ -252,3 +252,9 @@ def test_the_summary_and_the_report_lead_with_the_same_model(made_up, answered):
     result = made_up(answered(SINGLE, subjects=3), VALUES, leads)
     assert "fusion leads" in findings(result)[0]
     assert "Parameters of fusion" in result.summary()
+
+
+def test_methods_describe_no_lapses_where_there_were_none(made_up, answered):
+    table, values = answered(JUDGED, "one-or-two"), VALUES | {"lapse": 0.0, "lapse_share": 0.5}
+    assert "On a lapse" in methods(made_up(table, values))[0]
+    assert "On a lapse" not in methods(made_up(table, values, statuses={"lapse": "fixed"}))[0]

@@ -141,7 +141,8 @@ def _responses(result: Result) -> list[str]:
         if (trials.asked & (trials.format_index == place)).any() and settings.score != "unity"
     ]
     sentences = [f"{REPORTS[kind]}." for kind in dict.fromkeys(form.kind for form in used)]
-    lapses = result.parameters[result.parameters["parameter"].str.startswith("lapse")]
+    # lapse_share divides the slips of a count, and is no rate of guessing.
+    lapses = result.parameters[result.parameters["parameter"].str.match("lapse(?!_share)")]
     if ((lapses["status"] != "fixed") | (lapses["estimate"] > 0)).any():
         ranges = [f"{f.range[0]:.4g} to {f.range[1]:.4g}" for f in used if not f.levels]
         over = f"the range {listing(ranges)}" if ranges else "the choices"

@@ -81,6 +81,6 @@ def _of_posterior(posterior: study.Posterior) -> Section:
     cautions = [] if posterior.trusted else ["The posterior's chains cannot be trusted; see below."]
     methods = (
         f"The posterior of {posterior.model} was sampled by the No-U-Turn sampler, "
-        f"in {len(posterior.chains)} chains."
+        f"in {posterior.run['chains']} chains."
     )
     return Section(f"Posterior of {posterior.model}", text, tables, drawings, cautions, methods)
