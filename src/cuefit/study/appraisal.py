@@ -11,6 +11,7 @@ import numpy as np
 
 from cuefit.errors import CuefitError
 from cuefit.study.jobs import Job
+from cuefit.study.running import RunAll
 from cuefit.study.settings import AppraisalOptions
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ class Fitted(NamedTuple):
 
 
 def appraise(
-    fits: Sequence[Fitted], wanted: AppraisalOptions, run: Callable[[list[Job]], list[Any]]
+    fits: Sequence[Fitted], wanted: AppraisalOptions, run: RunAll
 ) -> tuple[Appraisal, ...]:
     """Run the jobs of all fits at once, and gather those of each."""
     planned = [_jobs(fit, wanted) for fit in fits]

@@ -7,7 +7,7 @@ import inspect
 import threading
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import asdict, fields
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -20,9 +20,10 @@ from cuefit.io import ReadOptions, read_trials
 from cuefit.io.options import listed
 from cuefit.io.read import Source
 from cuefit.study.appraisal import Fitted, appraise
-from cuefit.study.folder import JOBS, claim
-from cuefit.study.jobs import Job, Progress, executor_for, package_versions, run_jobs
+from cuefit.study.folder import OUTPUTS
+from cuefit.study.jobs import Job, Progress, package_versions
 from cuefit.study.result import RESERVED_COLUMNS, Key, Result, write_result
+from cuefit.study.running import job_runner
 from cuefit.study.settings import (
     DEFAULT_FOLDS,
     AppraisalOptions,
@@ -69,14 +70,7 @@ def fit(
             tasks.append((part, observer, plan.options))
             work = partial(_fit_one, part, observer, plan.options)
             jobs.append(Job(work, {"model": model, **inputs}))
-    with ExitStack() as stack:
-        executor = executor or stack.enter_context(executor_for(given.workers, given.scheduler))
-        if given.out:
-            stack.enter_context(claim(given.out, run, given.overwrite))
-        store = given.out and given.out / JOBS
-        run_all = partial(
-            run_jobs, executor=executor, store=store, progress=progress, cancel=cancel
-        )
+    with job_runner(given, given.out, run, OUTPUTS, executor, progress, cancel) as run_all:
         outcomes = run_all(jobs)
         made = [
             Fitted(*task, outcome["values"], job.inputs)

@@ -6,11 +6,10 @@ from __future__ import annotations
 import hashlib
 import json
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields
-from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
@@ -20,9 +19,10 @@ from cuefit.errors import CuefitError, unknown
 from cuefit.io import write_atomically, write_table
 from cuefit.io.options import Options, listed
 from cuefit.study.fitting import read_study
-from cuefit.study.folder import JOBS, RESULT, RUN, claim, read_json, write_json
-from cuefit.study.jobs import Job, Progress, executor_for, run_jobs
+from cuefit.study.folder import RESULT, RUN, claim, read_json, write_json
+from cuefit.study.jobs import Progress
 from cuefit.study.result import Result, load
+from cuefit.study.running import RunAll, job_runner
 from cuefit.study.settings import AppraisalOptions, ModelOptions, Settings
 from cuefit.trials import Trials
 
@@ -105,7 +105,6 @@ class Sequel:
         return json.loads(json.dumps({"kind": cls.KIND, "fit": fit, **description}))
 
     @classmethod
-    @contextmanager
     def runner(
         cls,
         source: Source,
@@ -113,20 +112,8 @@ class Sequel:
         executor: Executor | None,
         progress: Progress,
         cancel: threading.Event | None,
-    ) -> Iterator[Callable[[list[Job]], list[Any]]]:
-        """Hold the folder and the executor, and give a function that runs jobs on them."""
-        given, out = source.given, source.out
-        with ExitStack() as stack:
-            executor = executor or stack.enter_context(executor_for(given.workers, given.scheduler))
-            if out:
-                stack.enter_context(claim(out, run, given.overwrite, cls.outputs()))
-            yield partial(
-                run_jobs,
-                executor=executor,
-                store=out and out / JOBS,
-                progress=progress,
-                cancel=cancel,
-            )
+    ) -> AbstractContextManager[RunAll]:
+        return job_runner(source.given, source.out, run, cls.outputs(), executor, progress, cancel)
 
 
 def open_source(
