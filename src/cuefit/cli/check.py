@@ -6,7 +6,7 @@ from typing import Any
 from cuefit.cli.options import with_options
 from cuefit.io import ReadOptions, write_atomically
 from cuefit.io.describe import describe, printable
-from cuefit.study.fitting import plan_study, read_study
+from cuefit.study.planning import plan_study, read_study
 from cuefit.study.settings import AppraisalOptions, ComparisonOptions, ModelOptions, RunOptions
 
 

@@ -17,8 +17,8 @@ from cuefit.errors import CuefitError
 from cuefit.io.describe import printable
 from cuefit.io.options import Options, Pairs, comma_separated, listed, option
 from cuefit.study.evidence import CRITERIA
-from cuefit.study.fitting import describe_run, plan_study
 from cuefit.study.jobs import Job, Progress
+from cuefit.study.planning import describe_run, plan_study
 from cuefit.study.sequel import Sequel, open_source
 from cuefit.study.settings import Settings
 from cuefit.study.summary import indented, wrapped

@@ -18,9 +18,9 @@ import pandas as pd
 from cuefit.errors import CuefitError, unknown
 from cuefit.io import write_atomically, write_table
 from cuefit.io.options import Options, listed
-from cuefit.study.fitting import read_study
 from cuefit.study.folder import RESULT, RUN, claim, read_json, write_json
 from cuefit.study.jobs import Progress
+from cuefit.study.planning import read_study
 from cuefit.study.result import Result, load
 from cuefit.study.running import RunAll, job_runner
 from cuefit.study.settings import AppraisalOptions, ModelOptions, Settings
