@@ -15,7 +15,8 @@ from cuefit import plots
 from cuefit.cli import main
 from cuefit.report import Report, write_report
 from cuefit.report.methods import methods
-from cuefit.study.findings import cautions, findings
+from cuefit.study.cautions import cautions
+from cuefit.study.findings import findings
 from cuefit.trials.design import factorial_design
 
 SPOTS = (-10, 0, 10)

@@ -20,7 +20,8 @@ from cuefit.report.figures import Drawing, as_svg, drawings_of_fits, drawings_of
 from cuefit.report.methods import methods
 from cuefit.report.sequels import Section, sections_in
 from cuefit.study import Result
-from cuefit.study.findings import cautions, findings, probability
+from cuefit.study.cautions import cautions
+from cuefit.study.findings import findings, probability
 from cuefit.study.prediction import predict
 from cuefit.study.ranking import ranked_models
 

@@ -2,7 +2,8 @@
 
 from html import escape
 
-from cuefit.study.findings import cautions, findings
+from cuefit.study.cautions import cautions
+from cuefit.study.findings import findings
 from cuefit.study.ranking import ranked_models
 from cuefit.study.result import Result
 
