@@ -13,6 +13,8 @@ from cuefit.errors import CuefitError, unknown
 
 Families = Mapping[str, Sequence[str]]
 MOST_COMBINATIONS = 5000
+DECISIVE = 0.95
+"""The protected exceedance probability at which a study counts as decided."""
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from cuefit.analysis.group import compare_models
+from cuefit.analysis.group import DECISIVE, compare_models
 
 N_STUDIES = 200
-DECISIVE = 0.95
-"""The protected exceedance probability at which a simulated study counts as decided."""
 _PARAMETER = ["n_trials", "model", "parameter"]
 
 

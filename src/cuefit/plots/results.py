@@ -95,7 +95,7 @@ def plot_parameter(
     model = model or ranked_models(result)[0]
     if model not in result.settings.models:
         raise unknown("fitted model", model, result.settings.models)
-    table = result.parameters[result.parameters["model"] == model]
+    table = result.parameters_of(model)
     base = table["parameter"].str.partition("[")[0]
     if parameter not in set(base):
         raise unknown(f"parameter of {model}", parameter, base.unique())

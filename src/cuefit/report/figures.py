@@ -40,7 +40,7 @@ def drawings_of_fits(result: Result, model: str) -> Iterator[Drawing]:
         yield drawn("comparison", "", partial(plots.plot_comparison, result))
         if len(result.evidence.by_subject) > 1:
             yield drawn("attributions", "", partial(plots.plot_attributions, result))
-    table = result.parameters[result.parameters["model"] == model]
+    table = result.parameters_of(model)
     if not table["parameter"].is_unique:
         free = table.loc[~table["status"].isin(["fixed", "tied"]), "parameter"]
         for name in dict.fromkeys(name.partition("[")[0] for name in free):

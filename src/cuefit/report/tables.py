@@ -8,6 +8,7 @@ from scipy.special import bdtr
 
 from cuefit.analysis.binning import number
 from cuefit.study import Result
+from cuefit.study.summary import VERDICT
 from cuefit.trials import label
 
 MOST_ROWS = 600
@@ -37,15 +38,14 @@ def table_of(title: str, frame: pd.DataFrame, **formats: str) -> Table:
 
 def comparison_tables(result: Result, ranked: list[str]) -> list[Table]:
     subjects, fits = len(result.evidence.by_subject), len(result.evidence.by_fit)
-    verdict = ["frequency", "exceedance", "protected_exceedance"]
     relative = [name for name in result.comparison if name.startswith("relative_")]
-    formats = dict.fromkeys(verdict, ".3f") | dict.fromkeys(
+    formats = dict.fromkeys(VERDICT, ".3f") | dict.fromkeys(
         [*relative, "log_likelihood", "cv"], ",.1f"
     )
     totals = result.fits.groupby("model").agg(
         log_likelihood=("log_likelihood", "sum"), parameters=("n_parameters", "max")
     )
-    shown = ["log_likelihood", *relative] if subjects == 1 else [*verdict, *relative, "wins"]
+    shown = ["log_likelihood", *relative] if subjects == 1 else [*VERDICT, *relative, "wins"]
     shown = ["parameters", *shown, *["wins_per_fit"] * (fits > subjects)]
     for name, how in (("cv", "sum"), ("goodness", "median")):
         if name in result.fits:
@@ -54,9 +54,9 @@ def comparison_tables(result: Result, ranked: list[str]) -> list[Table]:
     table = result.comparison.set_index("model").join(totals).loc[ranked, shown].reset_index()
     tables = [table_of("", table, **formats)]
     if result.families is not None:
-        tables.append(table_of("Families", result.families[["family", *verdict]], **formats))
+        tables.append(table_of("Families", result.families[["family", *VERDICT]], **formats))
     if result.factors is not None:
-        factors = result.factors[["factor", "family", *verdict]]
+        factors = result.factors[["factor", "family", *VERDICT]]
         tables.append(table_of("Families by factor", factors, **formats))
     return tables
 
@@ -73,7 +73,7 @@ def failed_checks(result: Result, model: str) -> Table | None:
 
 def parameter_summary(result: Result, model: str) -> Table:
     """One fit's estimates with their intervals; or for many, their median's interval and spread."""
-    table = result.parameters[result.parameters["model"] == model]
+    table = result.parameters_of(model)
     if table["parameter"].is_unique:
         return table_of(model, table.drop(columns=[*result.by, "model"]))
     values = _by_subject(result, model).groupby("parameter", sort=False)["estimate"]
@@ -111,7 +111,7 @@ def parameters_by_fit(result: Result, model: str) -> Table:
 
 def _by_subject(result: Result, model: str) -> pd.DataFrame:
     """Each subject's mean estimates, so that one with many recordings counts once."""
-    fits, table = result.fits, result.parameters[result.parameters["model"] == model]
+    fits, table = result.fits, result.parameters_of(model)
     if "subject" not in fits or fits["subject"].nunique() == 1:
         return table
     if "subject" not in table:

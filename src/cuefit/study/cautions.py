@@ -43,7 +43,7 @@ def cautions(result: Result) -> list[str]:
 
 
 def _about_parameters(result: Result, model: str) -> list[str]:
-    table = result.parameters[result.parameters["model"] == model]
+    table = result.parameters_of(model)
     fits = (result.fits["model"] == model).sum()
     lapsing = table["parameter"].str.match(r"lapse(\[|$)") & (table["estimate"] > MANY_LAPSES)
     # A subject who never lapses puts that rate on its bound, which is no cause for doubt.

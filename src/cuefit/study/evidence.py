@@ -37,6 +37,11 @@ def compare(
     return Evidence.of(log_evidence, evidence).compare(families, prior_counts).table
 
 
+def to_log_evidence(measure: str) -> float:
+    """The factor that turns a measure into a log evidence."""
+    return -0.5 if measure in CRITERIA else 1
+
+
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """The log evidence of each model, for each group of trials that was fitted."""
@@ -84,7 +89,7 @@ class Evidence:
         groups = [_group_index(table, keys[0]) for table in tables]
         fits = pd.concat([t.set_axis(index) for t, index in zip(tables, groups, strict=True)])
         _refuse_different_trials(fits, [set(index) for index in groups])
-        values = _by_model(fits, measure) * (-0.5 if measure in CRITERIA else 1)
+        values = _by_model(fits, measure) * to_log_evidence(measure)
         whole = np.isfinite(values).all(axis="columns")
         if not whole.any():
             raise CuefitError(f"No group of trials has a finite {measure} for every model.")

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from cuefit.analysis.group import DECISIVE
 from cuefit.errors import listing
 from cuefit.study.evidence import CRITERIA
 from cuefit.study.ranking import ranked_models
@@ -11,7 +12,7 @@ from cuefit.study.result import Result
 
 # The customary grades of a difference in BIC.
 GRADES = ((10, "very strong"), (6, "strong"), (2, "moderate"))
-DECISIVE, SUGGESTIVE = 0.95, 0.75
+SUGGESTIVE = 0.75
 INFERRING = ("averaging", "selection", "matching", "criterion", "soft_criterion")
 INDIFFERENT = ("stochastic", "fusion", "segregation", "only_")
 MOST_NAMED = 12

@@ -14,7 +14,7 @@ def as_html(result: Result) -> str:
     """The finding, the comparison and the leading model's parameters. It draws no figure."""
     ranked = ranked_models(result)
     comparison = result.comparison[SHOWN].set_index("model").loc[ranked]
-    parameters = result.parameters[result.parameters["model"] == ranked[0]]
+    parameters = result.parameters_of(ranked[0])
     if parameters["parameter"].is_unique:
         table = parameters.set_index("parameter")[["estimate", "lower", "upper", "status"]]
     else:

@@ -16,7 +16,7 @@ from pydantic import BeforeValidator, Field
 from cuefit.errors import CuefitError
 from cuefit.io.describe import printable
 from cuefit.io.options import Options, Pairs, comma_separated, listed, option
-from cuefit.study.evidence import CRITERIA
+from cuefit.study.evidence import to_log_evidence
 from cuefit.study.jobs import Job, Progress
 from cuefit.study.planning import describe_run, plan_study
 from cuefit.study.sequel import Sequel, open_source
@@ -190,7 +190,7 @@ def _simulate_and_fit(
         except CuefitError as error:
             found["fits"][observer.name] = np.nan, np.nan, False, str(error)
             continue
-        evidence *= -0.5 if settings.evidence in CRITERIA else 1
+        evidence *= to_log_evidence(settings.evidence)
         found["fits"][observer.name] = fit.log_likelihood, evidence, fit.converged, ""
         found["estimates"] += [
             asdict(each) | {"true": truth.values.get(each.parameter, np.nan)}

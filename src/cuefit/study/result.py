@@ -100,6 +100,10 @@ class Result:
         further = BOOTSTRAP_COLUMNS if self.settings.bootstrap else ()
         return pd.DataFrame(rows, columns=[*self.by, *PARAMETER_COLUMNS, *further])
 
+    def parameters_of(self, model: str) -> pd.DataFrame:
+        """One model's rows of `parameters`."""
+        return self.parameters[self.parameters["model"] == model]
+
     @cached_property
     def predictive_checks(self) -> pd.DataFrame | None:
         rows = [

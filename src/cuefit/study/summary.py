@@ -80,7 +80,7 @@ def indented(table: pd.DataFrame) -> str:
 
 
 def _parameters(result: Result, model: str) -> str:
-    own = result.parameters[result.parameters["model"] == model]
+    own = result.parameters_of(model)
     if own.empty:
         return ""
     if own["parameter"].is_unique:
