@@ -12,7 +12,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from cuefit import study
 from cuefit.report import Report
-from cuefit.study.folder import JOBS
+from cuefit.study.folder import JOBS, REPORT
 
 DATA, RESULTS = "data", "results"
 
@@ -71,7 +71,7 @@ class Run:
             )
             shutil.rmtree(out / JOBS)
             report = Report(result)
-            report.save(out / "report.html")
+            report.save(out / REPORT)
             self.report = report
         except Exception as error:  # The page raises it again, where it can be shown.
             self.error = error

@@ -5,9 +5,9 @@ from typing import Any
 
 from cuefit import study
 from cuefit.cli.options import with_options
-from cuefit.cli.report import REPORT
 from cuefit.errors import CuefitError
 from cuefit.io import ReadOptions
+from cuefit.study.folder import REPORT
 from cuefit.study.settings import (
     AppraisalOptions,
     ComparisonOptions,

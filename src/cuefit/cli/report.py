@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Literal
 
-REPORT = "report.html"
+from cuefit.study import load
+from cuefit.study.folder import REPORT
 
 
 def report(folder: Path, *, figures: Literal["svg", "pdf", "png"] | None = None) -> None:
@@ -17,7 +18,6 @@ def report(folder: Path, *, figures: Literal["svg", "pdf", "png"] | None = None)
         Also write each figure in this format, into FOLDER/figures.
     """
     from cuefit.report import write_report
-    from cuefit.study import load
 
     write_report(load(folder), folder / REPORT, figures)
     print(f"Wrote {folder / REPORT}")

@@ -12,6 +12,7 @@ from cuefit.io.write import PARTIAL_SUFFIX
 
 FORMAT = 1
 RUN, RESULT, TRIALS, JOBS = "run.json", "result.json", "trials.json", "jobs"
+SUMMARY, STUDY, REPORT = "summary.txt", "study.toml", "report.html"
 TABLES = (
     "fits",
     "parameters",
@@ -24,14 +25,7 @@ TABLES = (
     "left_out",
 )
 # The result comes first: once it is gone, the folder counts as unfinished.
-OUTPUTS = (
-    RESULT,
-    TRIALS,
-    *(f"{name}.csv" for name in TABLES),
-    "summary.txt",
-    "study.toml",
-    "report.html",
-)
+OUTPUTS = (RESULT, TRIALS, *(f"{name}.csv" for name in TABLES), SUMMARY, STUDY, REPORT)
 
 
 @contextmanager

@@ -13,7 +13,17 @@ from cuefit.errors import CuefitError
 from cuefit.io import write_atomically, write_table
 from cuefit.study.appraisal import BOOTSTRAP_COLUMNS, CHECK_COLUMNS, SCORE_COLUMNS, Appraisal
 from cuefit.study.evidence import Evidence
-from cuefit.study.folder import RESULT, RUN, TABLES, TRIALS, claim, read_json, write_json
+from cuefit.study.folder import (
+    RESULT,
+    RUN,
+    STUDY,
+    SUMMARY,
+    TABLES,
+    TRIALS,
+    claim,
+    read_json,
+    write_json,
+)
 from cuefit.study.settings import Settings
 from cuefit.study.summary import summarise
 from cuefit.trials import Trials
@@ -191,8 +201,8 @@ def write_result(result: Result, folder: Path) -> None:
             write_table(table, folder / f"{name}.csv", replace=True)
         else:
             (folder / f"{name}.csv").unlink(missing_ok=True)
-    write_atomically(folder / "summary.txt", result.summary() + "\n", replace=True)
-    write_atomically(folder / "study.toml", result.settings.to_toml(folder), replace=True)
+    write_atomically(folder / SUMMARY, result.summary() + "\n", replace=True)
+    write_atomically(folder / STUDY, result.settings.to_toml(folder), replace=True)
     write_json(folder, TRIALS, to_plain(result.trials), indent=None)
     content = {
         "settings": result.settings.plain(folder),

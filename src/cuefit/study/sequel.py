@@ -18,7 +18,7 @@ import pandas as pd
 from cuefit.errors import CuefitError, unknown
 from cuefit.io import write_atomically, write_table
 from cuefit.io.options import Options, listed
-from cuefit.study.folder import RESULT, RUN, claim, read_json, write_json
+from cuefit.study.folder import RESULT, RUN, SUMMARY, claim, read_json, write_json
 from cuefit.study.jobs import Progress
 from cuefit.study.planning import read_study
 from cuefit.study.result import Result, load
@@ -27,7 +27,6 @@ from cuefit.study.settings import AppraisalOptions, ModelOptions, Settings
 from cuefit.trials import Trials
 
 Own = TypeVar("Own", bound=Options)
-SUMMARY = "summary.txt"
 
 
 class Source(NamedTuple):
