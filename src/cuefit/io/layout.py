@@ -7,12 +7,11 @@ import pandas as pd
 
 from cuefit.errors import CuefitError, unknown
 from cuefit.io.cells import BLANKS, NumberReader, clean, distinct_cells, matches
-from cuefit.io.names import is_measured
 from cuefit.io.options import ReadOptions
 from cuefit.trials.build import stimulus_channels
 from cuefit.trials.parts import cells_named
 from cuefit.trials.rows import Rows
-from cuefit.trials.table import RATING, UNITY, find_column, names_of
+from cuefit.trials.table import RATING, UNITY, find_column, is_measured, names_of
 
 SIDE_WORDS = {"left": -1.0, "right": 1.0}
 UNITY_WORDS = dict.fromkeys(("same", "one", "yes", "true"), 1.0) | dict.fromkeys(

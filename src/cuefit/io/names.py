@@ -5,15 +5,10 @@ from collections.abc import Iterable
 
 from cuefit.errors import CuefitError
 from cuefit.io.options import ReadOptions
-from cuefit.trials.table import ASK, RATING, SUBJECT, find_column
+from cuefit.trials.table import ASK, RATING, SUBJECT, find_column, is_measured
 
 _PREFIXED = re.compile(r"(stim|resp)_(.*)", re.IGNORECASE | re.DOTALL)
 _SPACED = re.compile(r"(stim|resp)[ .-]\w+", re.IGNORECASE)
-
-
-def is_measured(name: str) -> bool:
-    """Whether a standard name is that of a stimulus or a response."""
-    return name.startswith(("stim_", "resp_")) or name == RATING
 
 
 def is_known(name: str, options: ReadOptions) -> bool:

@@ -16,12 +16,12 @@ from cuefit.io.filters import apply_filters, leave_out_clutter
 from cuefit.io.grid import Header
 from cuefit.io.layout import decode
 from cuefit.io.limits import check_limit
-from cuefit.io.names import is_known, is_measured, role_of, standard_names
+from cuefit.io.names import is_known, role_of, standard_names
 from cuefit.io.options import ReadOptions, listed
 from cuefit.io.plausibility import check_plausible
 from cuefit.trials import Trials, build_trials
 from cuefit.trials.rows import RowError, Rows
-from cuefit.trials.table import SUBJECT
+from cuefit.trials.table import SUBJECT, is_measured
 
 Source: TypeAlias = pd.DataFrame | str | Path | Sequence[str | Path]
 

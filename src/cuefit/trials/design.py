@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import CuefitError, unknown
-from cuefit.trials.table import ASK, RATING, SUBJECT
+from cuefit.trials.table import ASK, RATING, SUBJECT, is_measured
 
 MOST_TRIALS = 5_000_000
-_RESERVED = (SUBJECT, "block", "trial", "repeats", ASK, RATING)
+_RESERVED = (SUBJECT, "block", "trial", "repeats", ASK)
 
 
 def factorial_design(
@@ -86,7 +86,7 @@ def _check_factors(
         if not name or not len(values) or (name in stimuli and not np.isfinite(values).all()):
             raise CuefitError(f"Factor {name!r} needs a name and values; a cue's must be finite.")
     for name in conditions:
-        if name in _RESERVED or name.startswith(("stim_", "resp_")):
+        if name in _RESERVED or is_measured(name):
             raise CuefitError(f"A schedule has its own use for the name {name!r}. Choose another.")
     reports = [*stimuli, "unity", RATING]
     for word in (word for task in tasks for word in task.split("+")):

@@ -16,6 +16,11 @@ from cuefit.trials.rows import nothing_left_out
 UNITY, RATING, SUBJECT, ASK = "resp_unity", "rating", "subject", "ask"
 
 
+def is_measured(name: str) -> bool:
+    """Whether a standard name is that of a stimulus or a response."""
+    return name.startswith(("stim_", "resp_")) or name == RATING
+
+
 def cue_of(channel: str) -> str:
     """The cue in `<cue>` or `<cue>__<dimension>`."""
     return channel.partition("__")[0]
@@ -109,11 +114,7 @@ class Trials:
     @property
     def conditions(self) -> tuple[str, ...]:
         """The columns that are neither stimuli nor responses, `subject` among them."""
-        return tuple(
-            name
-            for name in self.table.columns
-            if not name.startswith(("stim_", "resp_")) and name != RATING
-        )
+        return tuple(name for name in self.table.columns if not is_measured(name))
 
     @cached_property
     def stimuli(self) -> np.ndarray:
