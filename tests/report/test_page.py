@@ -15,7 +15,8 @@ from cuefit import plots
 from cuefit.cli import main
 from cuefit.report import Report, write_report
 from cuefit.report.methods import methods
-from cuefit.study.findings import cautions, findings
+from cuefit.study.cautions import cautions
+from cuefit.study.findings import findings
 from cuefit.trials.design import factorial_design
 
 SPOTS = (-10, 0, 10)
@@ -238,3 +239,23 @@ def test_a_recovery_and_a_posterior_join_the_report_of_their_fit(tmp_path, made_
         assert words in page
     assert {"recovery", "posterior"} <= {each.kind for each in Report(result, tmp_path).drawings}
     assert "<h2>Recovery" not in Report(made_up(answered(SINGLE), VALUES), tmp_path).html
+
+
+def test_the_summary_of_one_model_compares_nothing(made_up, answered):
+    table = answered(SINGLE, subjects=2)
+    assert "Comparison" in made_up(table, VALUES).summary()
+    assert "Comparison" not in made_up(table, VALUES, {"fusion": 0}).summary()
+
+
+def test_the_summary_and_the_report_lead_with_the_same_model(made_up, answered):
+    # Each wins one subject. Selection is a shade more frequent, and fusion far ahead in the sum.
+    leads = {"selection": [-500, 30, 1e-4], "fusion": 0}
+    result = made_up(answered(SINGLE, subjects=3), VALUES, leads)
+    assert "fusion leads" in findings(result)[0]
+    assert "Parameters of fusion" in result.summary()
+
+
+def test_methods_describe_no_lapses_where_there_were_none(made_up, answered):
+    table, values = answered(JUDGED, "one-or-two"), VALUES | {"lapse": 0.0, "lapse_share": 0.5}
+    assert "On a lapse" in methods(made_up(table, values))[0]
+    assert "On a lapse" not in methods(made_up(table, values, statuses={"lapse": "fixed"}))[0]

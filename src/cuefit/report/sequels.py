@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cuefit import plots, study
+from cuefit.errors import listing
 from cuefit.report.figures import Drawing, drawn
 from cuefit.report.tables import Table, table_of
-from cuefit.study.findings import listing
 from cuefit.study.folder import RUN, read_json
 
 LEAST_RECOVERED = 0.7
@@ -81,6 +81,6 @@ def _of_posterior(posterior: study.Posterior) -> Section:
     cautions = [] if posterior.trusted else ["The posterior's chains cannot be trusted; see below."]
     methods = (
         f"The posterior of {posterior.model} was sampled by the No-U-Turn sampler, "
-        f"in {len(posterior.chains)} chains."
+        f"in {posterior.run['chains']} chains."
     )
     return Section(f"Posterior of {posterior.model}", text, tables, drawings, cautions, methods)
