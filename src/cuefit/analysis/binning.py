@@ -43,9 +43,7 @@ def report_edges(values: np.ndarray, form: ResponseFormat, bins: int) -> np.ndar
     if form.levels:
         levels = np.array(form.levels)
         gaps = np.diff(levels) if len(levels) > 1 else np.ones(1)
-        return np.r_[
-            levels[0] - gaps[0] / 2, levels[:-1] + np.diff(levels) / 2, levels[-1] + gaps[-1] / 2
-        ]
+        return np.r_[levels[0] - gaps[0] / 2, form.borders, levels[-1] + gaps[-1] / 2]
     # A few stray reports must not squeeze the rest into one bin.
     low, high = np.nanquantile(values, [0.002, 0.998], method="nearest")
     margin = 0.04 * (high - low) + form.resolution

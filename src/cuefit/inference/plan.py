@@ -10,7 +10,7 @@ from cuefit.inference.options import FitOptions
 from cuefit.inference.problem import likelihood_for
 from cuefit.inference.space import Space
 from cuefit.likelihood import Likelihood
-from cuefit.observer import Biased, Gain, MeasurementGain, Observer, Part, as_observer
+from cuefit.observer import Biased, Gain, MeasurementGain, Observer, as_observer
 from cuefit.observer.observer import PLUS_OUTSIDE_BRACKETS
 from cuefit.trials import Trials, cue_of
 
@@ -114,16 +114,12 @@ def factor_families(models: Iterable[str | Observer]) -> dict[str, dict[str, lis
     Empty unless they differ in two roles or more, since each family would be a single model.
     """
     observers = [as_observer(model) for model in models]
-    roles = dict.fromkeys(part.role for each in observers for part in _all_parts(each))
+    roles = dict.fromkeys(part.role for each in observers for part in each.all_parts)
     factors: dict[str, dict[str, list[str]]] = {role: {} for role in roles}
     for role, observer in product(roles, observers):
-        level = "+".join(part.name for part in _all_parts(observer) if part.role == role)
+        level = "+".join(part.name for part in observer.all_parts if part.role == role)
         factors[role].setdefault(level or _PLAIN.get(role, "none"), []).append(observer.name)
     return {role: each for role, each in factors.items() if 1 < len(each) < len(observers)}
-
-
-def _all_parts(observer: Observer) -> tuple[Part, ...]:
-    return (observer.strategy, *observer.parts)
 
 
 def _signature(likelihood: Likelihood) -> Hashable:

@@ -12,7 +12,7 @@ import numpy as np
 from cuefit.errors import CuefitError
 from cuefit.inference.options import FitOptions
 from cuefit.likelihood import Likelihood
-from cuefit.observer.binding import Binding, Named, data_scale, has_locations, motor_names
+from cuefit.observer.binding import Binding, Named, data_scale, has_locations, motor_names, unsplit
 from cuefit.observer.parameters import DOMAINS, SIGMA_MOTOR, Parameter
 from cuefit.trials import Trials
 
@@ -27,6 +27,13 @@ class Coordinate(NamedTuple):
     named: Named
     origin: float
     scale: float
+
+    @classmethod
+    def of(cls, named: Named, trials: Trials) -> "Coordinate":
+        middle, scale = data_scale(trials, named.column)
+        unit = named.parameter.unit
+        factor = {"number": 1.0, "rate": 1 / scale}.get(unit, scale)
+        return cls(named, middle if unit == "position" else 0.0, factor)
 
     def value(self, u: float) -> tuple[float, float]:
         """The parameter's value at `u`, and its derivative."""
@@ -73,7 +80,7 @@ class Space:
             value = setting(fixed, leader)
             if value is None and not leader.parameter.free and not setting(options.bounds, leader):
                 value = leader.parameter.default
-            coordinate = _coordinate(named, binding.trials)
+            coordinate = Coordinate.of(named, binding.trials)
             if leader is not named:
                 self.tied[name] = leader.name
             if value is not None:
@@ -126,7 +133,7 @@ def setting(settings: Mapping[str, Setting], named: Named) -> Setting | None:
 
 def fixed_values(trials: Trials, options: FitOptions) -> dict[str, float]:
     """The user's fixed values, and a motor noise of 0 where there are no locations to report."""
-    freed = {name.partition("[")[0] for name in (*options.bounds, *options.tie)}
+    freed = {unsplit(name)[0] for name in (*options.bounds, *options.tie)}
     still = {
         name: 0.0
         for name, column in motor_names(trials).items()
@@ -174,13 +181,6 @@ def _leader(named: Named, by_name: Mapping[str, Named], options: FitOptions) -> 
     if DOMAINS[leader.parameter.kind] != DOMAINS[named.parameter.kind]:
         raise CuefitError(f"{named.name} and {other} have different ranges, and cannot be tied.")
     return _leader(leader, by_name, options)
-
-
-def _coordinate(named: Named, trials: Trials) -> Coordinate:
-    middle, scale = data_scale(trials, named.column)
-    unit = named.parameter.unit
-    factor = {"number": 1.0, "rate": 1 / scale}.get(unit, scale)
-    return Coordinate(named, middle if unit == "position" else 0.0, factor)
 
 
 def _bounds(

@@ -90,14 +90,13 @@ def _data(binding: Binding, question: Question, rows: np.ndarray) -> np.ndarray:
 def _described(reports: np.ndarray, form: ResponseFormat) -> tuple[np.ndarray, ...]:
     if not form.levels:
         return reports, reports, np.full(len(reports), -np.log(form.range[1] - form.range[0]))
-    levels = np.array(form.levels)
-    edges = np.concatenate([[-ENDLESS], (levels[1:] + levels[:-1]) / 2, [ENDLESS]])
+    edges = np.concatenate([[-ENDLESS], form.borders, [ENDLESS]])
     place = np.searchsorted(edges, reports)
-    return edges[place - 1], edges[place], np.full(len(reports), -np.log(len(levels)))
+    return edges[place - 1], edges[place], np.full(len(reports), -np.log(len(form.levels)))
 
 
 def _check(task: Task) -> None:
-    pinned = any(form.sharp and not form.discrete for form in task.forms)
+    pinned = any(form.pinned for form in task.forms)
     if pinned and sum(not form.discrete for form in task.forms) > 1:
         raise CuefitError(
             "Joint continuous reports need a sigma_motor above 0: fused ones would be exactly "

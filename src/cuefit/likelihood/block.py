@@ -1,6 +1,6 @@
 """Rows that share a kernel, and how finely each of them is integrated."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -38,13 +38,23 @@ class Block:
         self.task, self.places, self.data, self.table = task, places, data, table
         self.n_rows = data.shape[1]
         self._kernel, self.rule, self.is_numerical = compiled_task(task)
-        self.coarsen()
-
-    def coarsen(self) -> None:
-        """Go back to the rule that serves for searching."""
         self.levels = np.repeat(self.rule.base[:, None], self.n_rows, axis=1)
         self.reach = np.full(self.n_rows, USUAL_REACH)
         self._plan: Plan | None = None
+
+    @classmethod
+    def joined(cls, blocks: Sequence["Block"], starts: Sequence[int]) -> "Block":
+        """Blocks of one task and table, with their rules, for a vector that holds theirs."""
+        first, table = blocks[0], blocks[0].table
+        whole = cls(
+            first.task,
+            np.hstack([each.places + start for each, start in zip(blocks, starts, strict=True)]),
+            np.hstack([each.data for each in blocks]),
+            (lambda vector: table(vector[starts[0] :])) if table else None,
+        )
+        whole.levels = np.hstack([each.levels for each in blocks])
+        whole.reach = np.hstack([each.reach for each in blocks])
+        return whole
 
     def evaluate(self, vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's log-likelihood, and its derivatives by the inputs (inputs x rows)."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import combinations
 from math import prod
 
 import jax
@@ -25,12 +24,13 @@ BLUR = 0.65
 def gate_chances(percept: Percept, gates: Conditions, p: Values, blur: Blur) -> Array:
     chances = 1.0
     for signal, ends in windows(gates, p).items():
-        pairs = list(combinations(range(len(percept.measurements)), 2))
+        pairs = percept.pairs()
         if signal == "closeness" and len(pairs) > 1:
             # The largest of the distances has kinks; each by itself has none.
             level = next(end for end in ends if end is not None)
             close = prod(
-                _within(percept, partial(_closeness, *pair), level, None, blur) for pair in pairs
+                _within(percept, partial(Percept.closeness, pair=pair), level, None, blur)
+                for pair in pairs
             )
             chances *= close if ends[1] is None else 1 - close
         else:
@@ -69,10 +69,6 @@ def _within(
 ) -> Array:
     low, high = (None if end is None else end - field(percept) for end in (low, high))
     return normal.blurred_window(low, high, 0.0, blur(field))
-
-
-def _closeness(first: int, second: int, percept: Percept) -> Array:
-    return -((percept.measurements[first] - percept.measurements[second]) ** 2)
 
 
 def _lead(structure: int, rival: int, percept: Percept) -> Array:

@@ -16,7 +16,7 @@ from scipy.special import roots_hermitenorm
 from cuefit.likelihood import focus, linear, normal, roots
 from cuefit.likelihood.chances import BLUR, Field, gate_chances, report_chance
 from cuefit.likelihood.rules import GRID_SIZES, N_HERMITE
-from cuefit.likelihood.task import Integral, Report, Row
+from cuefit.likelihood.task import Integral, Report, Row, in_order
 from cuefit.observer.gaussian import GaussianBelief, Source, structures_of
 from cuefit.observer.outcomes import Conditions
 from cuefit.observer.parameters import Array, Values
@@ -44,7 +44,7 @@ def n_axes(senses: Senses, reports: Sequence[Report], gates: Conditions) -> int:
     if is_focused(reports):
         return n
     if _is_averaged(reports):
-        first = _in_order(reports)[0]
+        first = in_order(reports)[0]
         return n - 1 + (not first.form.sharp) + _needs_position(reports, gates)
     fresh = [each for each in reports if not _repeats(senses, reports, each)]
     return n + sum(each.form.discrete - each.form.sharp for each in fresh)
@@ -54,7 +54,7 @@ def integrate(
     senses: Senses, reports: Sequence[Report], gates: Conditions, row: Row, n_nodes: int
 ) -> Integral:
     z, spacings, weights = _nodes(row, n_nodes)
-    reports = _in_order(reports)
+    reports = in_order(reports)
     if is_focused(reports):
         unmet, place = reports, focus.placement(senses, reports, row)
     elif _is_averaged(reports):
@@ -210,17 +210,13 @@ def _is_averaged(reports: Sequence[Report]) -> bool:
     return any(each.aim.structure == AVERAGED for each in reports)
 
 
-def _in_order(reports: Sequence[Report]) -> list[Report]:
-    return sorted(reports, key=lambda each: (each.form.discrete, not each.form.sharp))
-
-
 def _needs_position(reports: Sequence[Report], gates: Conditions) -> bool:
-    return _in_order(reports)[0].form.discrete and (bool(gates) or len(reports) > 1)
+    return in_order(reports)[0].form.discrete and (bool(gates) or len(reports) > 1)
 
 
 def _repeats(senses: Senses, reports: Sequence[Report], report: Report) -> bool:
     """Whether an earlier report has already fixed the same estimate exactly."""
     structure = structures_of(senses.layout, senses.pairs)[report.aim.structure]
     source = next(each for each in structure if report.aim.channel in each)
-    first = next(each for each in _in_order(reports) if each.aim.channel in source)
+    first = next(each for each in in_order(reports) if each.aim.channel in source)
     return first is not report and first.form.sharp and report.form.sharp

@@ -49,7 +49,7 @@ def pieces(
 
 def of_parabola(signal: Along, centre: Array, step: Array, level: Array) -> tuple[Array, Array]:
     left, middle, right = (signal(centre + step * k) for k in (-1, 0, 1))
-    bend = middle - (left + right) / 2
+    bend = jnp.maximum(middle - (left + right) / 2, 1e-13)  # Under a very narrow prior it is flat.
     offset = (right - left) / (4 * bend)
     half_width = roots.of_square((middle - level) / bend + offset * offset)
     return centre + step * (offset - half_width), centre + step * (offset + half_width)

@@ -12,8 +12,9 @@ import jax.numpy as jnp
 
 from cuefit.likelihood.chances import blur_on_grid, gate_chances, report_chance
 from cuefit.likelihood.slices import follows_second
-from cuefit.likelihood.tables import Table, point_weights
-from cuefit.likelihood.task import Report, Row
+from cuefit.likelihood.table_sums import point_weights
+from cuefit.likelihood.tables import Table
+from cuefit.likelihood.task import Report, Row, in_order
 from cuefit.observer.outcomes import Conditions
 from cuefit.observer.parameters import Array
 from cuefit.observer.percept import Percept
@@ -31,7 +32,7 @@ def missed(
     x, fields = jax.tree.map(lambda each: each.reshape(len(each), -1, 1), (x, table.fields))
     percept = fields.percept(x, row.p)
     blur = partial(blur_on_grid, percept)
-    first = min(reports, key=lambda report: report.form.discrete)
+    first = in_order(reports)[0]
     estimate, pad = percept.estimate(first.aim), row.reach * first.noise
 
     def is_missed(axis: int) -> Array:

@@ -22,7 +22,7 @@ from cuefit.observer.parameters import Array
 from cuefit.observer.percept import Signal
 
 _HERMITE_PER_PANEL, _MIDPOINTS_PER_PANEL = 4, 24
-# The rule of `count` panels starts at panel `count - 1` of this table.
+# The rule of n panels starts at panel n − 1 of this table.
 _HERMITE = np.hstack(
     [roots_hermitenorm(_HERMITE_PER_PANEL * 2**k) for k in range(MAX_PANELS.bit_length())]
 ).reshape(2, -1, _HERMITE_PER_PANEL)

@@ -1,7 +1,6 @@
-"""The likelihood of one kind of trial: each term by the fastest integrator that is exact for it."""
+"""The likelihood of one kind of trial: the sum of its terms, and its derivatives."""
 
 from collections.abc import Callable, Sequence
-from enum import Enum, auto
 from functools import cache, partial, reduce
 from math import log, prod
 
@@ -9,105 +8,43 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from cuefit.likelihood import cloud, folds, linear, tables
+from cuefit.likelihood import cloud, folds, linear, lookup, table_sums, tables
 from cuefit.likelihood import gates as gate_integrals
-from cuefit.likelihood.rules import N_HERMITE, GridRule, PanelRule, Rule
-from cuefit.likelihood.slices import Slices, has_inner_nodes, is_pinned
-from cuefit.likelihood.task import Integral, Panel, Report, Row, Task, gates_of, windows
+from cuefit.likelihood.methods import Method, method_for, nodes_per_panel, rule_for
+from cuefit.likelihood.rules import Rule
+from cuefit.likelihood.slices import Slices
+from cuefit.likelihood.task import (
+    Integral,
+    Panel,
+    Report,
+    Row,
+    Task,
+    any_pinned,
+    gates_of,
+    reports_of,
+    windows,
+)
 from cuefit.observer.binding import unpack
-from cuefit.observer.decisions import Chance, Soft, Threshold
+from cuefit.observer.decisions import Chance, Soft
 from cuefit.observer.engine import row_kernel
-from cuefit.observer.gaussian import structures_of
 from cuefit.observer.outcomes import Outcome
 from cuefit.observer.parameters import Array
-from cuefit.observer.percept import AVERAGED
-from cuefit.observer.readouts import PosteriorMass, Sampled
-
-OUTER, INNER = 0, 1
-
-
-class Method(Enum):
-    GUESS = auto()
-    CLOSED_FORM = auto()
-    THRESHOLD = auto()
-    THRESHOLD_IN_BIN = auto()
-    SOFT = auto()
-    SLICES = auto()
-    TABLE = auto()
-    CLOUD = auto()
-
-
-def method_for(task: Task, term: Outcome) -> Method:
-    senses, gates, reports = task.senses, gates_of(term), _reports(task, term)
-    if not gates and not reports:
-        return Method.GUESS
-    if not senses.gaussian:
-        return Method.SLICES if reports else Method.TABLE
-    aims = [each.aim for each in reports]
-    discrete = [each.aim for each in reports if each.form.discrete]
-    two_cues = senses.layout == ((0, 0), (1, 0))
-    if AVERAGED not in dict(aims) and not isinstance(senses.readout, PosteriorMass):
-        structures = structures_of(senses.layout, senses.pairs)
-        sources = {each for s, channel in discrete for each in structures[s] if channel in each}
-        if not gates and len(sources) == len(discrete):
-            return Method.CLOSED_FORM
-        decisions = [decision for decision, _ in gates]
-        if two_cues and len({each.signal for each in decisions}) == 1:
-            if all(isinstance(each, Threshold) for each in decisions):
-                if not discrete:
-                    return Method.THRESHOLD
-                if len(reports) == 1 and reports[0].form.sharp and len(set(decisions)) == 1:
-                    return Method.THRESHOLD_IN_BIN
-            elif not discrete and len(decisions) == 1 and isinstance(decisions[0], Soft):
-                return Method.SOFT
-    return Method.SLICES if two_cues or len(senses.layout) == 1 else Method.CLOUD
+from cuefit.observer.readouts import Sampled
 
 
 @cache
 def compiled_task(task: Task) -> tuple[Callable[..., np.ndarray], Rule, bool]:
     """The task's kernel, its quadrature rule, and whether reports enter it numerically."""
     methods = {method_for(task, term) for term in task.terms}
-    axes = tuple(sorted({axis for term in task.terms for axis in _axes_of(task, term)}))
-    # The edges of a second discrete report are smoothed, which the coarsest rule can misjudge.
-    rule: Rule = PanelRule(axes, int(sum(form.discrete for form in task.forms) > 1))
-    batch = 256 if len(axes) < 2 else 32
-    if methods & {Method.SLICES, Method.THRESHOLD_IN_BIN}:
-        batch = 64 if len(axes) < 2 else 16
-    if Method.TABLE in methods:
-        batch = 96
-    if Method.CLOUD in methods:
-        rule = _grid_rule(task, axes)
-        batch = 1152 // rule.panel
+    rule, batch = rule_for(task)
     kernel = row_kernel(task, partial(_kernel, task), batch)
 
     def run(inputs: np.ndarray, table: tables.Table | None) -> np.ndarray:
-        splines_suffice = table is not None and Method.TABLE not in methods
-        return kernel(inputs, tables.Table(*table[:4]) if splines_suffice else table)
+        return kernel(
+            inputs, table.without_points() if table and Method.TABLE not in methods else table
+        )
 
     return run, rule, bool(methods & {Method.SLICES, Method.CLOUD})
-
-
-def _grid_rule(task: Task, axes: tuple[int, ...]) -> GridRule:
-    focused = any(cloud.is_focused(_reports(task, term)) for term in task.terms)
-    gated = any(gates_of(term) for term in task.terms)
-    smooth = not (focused or gated or len(task.forms) > 1)
-    n_strong = cloud.n_disparities(task.senses)
-    return GridRule(axes, n_strong, N_HERMITE - smooth, 288 if focused else 72)
-
-
-def _axes_of(task: Task, term: Outcome) -> tuple[int, ...]:
-    """The axes along which this term's integral can be refined."""
-    method, gates, reports = method_for(task, term), gates_of(term), _reports(task, term)
-    pinned = any(map(is_pinned, reports))
-    if method in (Method.THRESHOLD, Method.SOFT):
-        outer = not pinned and gates[0][0].signal == "odds"
-        return (OUTER,) * outer + (INNER,) * (method is Method.SOFT)
-    if method is Method.THRESHOLD_IN_BIN:
-        return (OUTER,)
-    if method is Method.SLICES:
-        inner = has_inner_nodes(task.senses, reports, gates)
-        return (OUTER,) * (len(task.senses.layout) == 2) + (INNER,) * inner
-    return tuple(range(cloud.n_axes(task.senses, reports, gates))) if method is Method.CLOUD else ()
 
 
 def _kernel(task: Task, inputs: Array, table: tables.Table | None) -> Array:
@@ -158,7 +95,7 @@ def _likelihood(
     row = Row(p, stimuli, reach, Panel(*panels[:2]), Panel(*panels[2:4]), tuple(panels[4:]))
     parts = []
     for term in task.terms:
-        reports = _reports(task, term, lows, highs, moving[:n_reports])
+        reports = reports_of(task, term, lows, highs, moving[:n_reports])
         log_factor, mass = integrate(task, term, reports, row)
         log_factor += sum(each for each, aim in zip(log_guesses, term.aims, strict=True) if not aim)
         if task.n_ratings and not term.rates:
@@ -175,12 +112,6 @@ def _likelihood(
     return sum(terms, 0 * reach), (scale, sum(guesses, 0 * reach))
 
 
-def _reports(task: Task, term: Outcome, *values: Sequence[Array]) -> list[Report]:
-    """The reports that are no guesses. Without `values` they only tell their kind."""
-    columns = values or [[None] * len(task.forms)] * 3
-    return [Report(*each) for each in zip(task.forms, term.aims, *columns, strict=True) if each[1]]
-
-
 def _integrate(
     table: tables.Table | None, task: Task, term: Outcome, reports: list[Report], row: Row
 ) -> Integral:
@@ -190,8 +121,8 @@ def _integrate(
         return Integral(0.0, 1 / n_panels)
     if table is not None:
         if method is Method.TABLE:
-            return Integral(0.0, tables.judged(senses, table, gates, row) / n_panels)
-        perceivers = tables.perceivers(senses, table, row.p, any(map(is_pinned, reports)))
+            return Integral(0.0, table_sums.judged(senses, table, gates, row) / n_panels)
+        perceivers = lookup.perceivers(senses, table, row.p, any_pinned(reports))
         return Integral(0.0, Slices(senses, reports, gates, row, *perceivers).mass())
 
     belief = senses.gaussian_belief(row.p)
@@ -201,7 +132,7 @@ def _integrate(
             for each in reports
         ]
     if method is Method.CLOUD:
-        return cloud.integrate(senses, reports, gates, row, _grid_rule(task, ()).panel)
+        return cloud.integrate(senses, reports, gates, row, nodes_per_panel(task))
     if method is Method.SLICES:
         frozen = senses.gaussian_belief(jax.lax.stop_gradient(row.p))
         return Integral(
@@ -222,7 +153,7 @@ def _integrate(
         window = windows(gates, row.p)[decision.signal]
         passed = gate_integrals.within_bin(decision.signal, spread, belief, reports[0], window, row)
         return Integral(0.0, passed / row.inner.among)
-    shape = gate_integrals.saddle(decision.signal, spread, belief, any(map(is_pinned, reports)))
+    shape = gate_integrals.saddle(decision.signal, spread, belief, any_pinned(reports))
     if isinstance(decision, Soft):
         return Integral(log_density, gate_integrals.softly(shape, decision, result, row))
     passed = gate_integrals.within(shape, *windows(gates, row.p)[decision.signal], row)

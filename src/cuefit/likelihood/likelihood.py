@@ -101,12 +101,6 @@ class Likelihood(WeightedRows):
         ]
         return float(np.divide(*np.sum(panels, axis=0)) * self._tables.growth)
 
-    def coarsen(self) -> None:
-        """Go back to the rules that serve for searching."""
-        self._tables.coarsen()
-        for block in self.blocks:
-            block.coarsen()
-
     def refine(
         self, vector: np.ndarray, tolerance: float = TOLERANCE, of_tables: float = ACCURACY / 2
     ) -> tuple[bool, np.ndarray]:

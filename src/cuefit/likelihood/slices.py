@@ -17,7 +17,7 @@ import numpy as np
 from cuefit.likelihood import cuts, normal, roots
 from cuefit.likelihood.chances import blur_on_grid, gate_chances, report_chance
 from cuefit.likelihood.rules import legendre
-from cuefit.likelihood.task import Panel, Report, Row, windows
+from cuefit.likelihood.task import Panel, Report, Row, any_pinned, in_order, windows
 from cuefit.observer.decisions import Threshold
 from cuefit.observer.outcomes import Conditions
 from cuefit.observer.parameters import Array
@@ -57,7 +57,7 @@ class Slices:
     ) -> None:
         self.senses, self.row = senses, row
         self.perceive, self.still = perceive, still
-        self.reports = sorted(reports, key=lambda report: report.form.discrete)
+        self.reports = in_order(reports)
         # The reports of one estimate bound the slice together.
         self.bounding = [each for each in self.reports if _same(each.aim, self.reports[0].aim)]
         self.further = self.reports[len(self.bounding) :]
@@ -71,12 +71,12 @@ class Slices:
             for mean, spread in senses.measure_all(row.stimuli, row.p)
         ]
         self.follows_second = follows_second(self.reports, [axis.spread for axis in axes])
-        self.own, self.other = [*self._in_order(axes), None][:2]
+        self.own, self.other = [*self._swapped(axes), None][:2]
 
     def mass(self) -> Array:
         other, weights = self._slices()
         first = self.reports[0] if self.reports else None
-        if first and is_pinned(first):
+        if first and first.form.pinned:
             own, inside = self._point(first, other)
         else:
             low, high = self._ends(other)
@@ -90,9 +90,9 @@ class Slices:
         return (weights * self._chances(self._percept(self.perceive, own, other))).sum(axis=(0, 1))
 
     def _percept(self, perceive: Perceive, own: Array, other: Array) -> Percept:
-        return perceive(self._in_order([own, other][: len(self.senses.layout)]))
+        return perceive(self._swapped([own, other][: len(self.senses.layout)]))
 
-    def _in_order(self, pair: list[Any]) -> list[Any]:
+    def _swapped(self, pair: list[Any]) -> list[Any]:
         """From the order of the channels to own and other, or back."""
         if isinstance(self.follows_second, bool):
             return pair[::-1] if self.follows_second else pair
@@ -178,7 +178,7 @@ class Slices:
         return other, weights * self.other.density(other)
 
     def _fused_width(self, report: Report) -> Array:
-        own, other = self._in_order([self.senses.sigma(c, self.row.p) for c in (0, 1)])
+        own, other = self._swapped([self.senses.sigma(c, self.row.p) for c in (0, 1)])
         ratio = (other / own) ** 2
         width = jnp.hypot(report.noise * (1 + ratio), ratio * own)
         return 2 * (width + own * self.still([report.low, report.low]).posterior[SEGREGATED])
@@ -204,18 +204,13 @@ class Slices:
         """The probability of the reports and of passing the gates, at each node."""
         blur = partial(blur_on_grid, percept)
         chances = gate_chances(percept, self.gates, self.row.p, blur)
-        pinned = bool(self.reports) and is_pinned(self.reports[0])
+        pinned = any_pinned(self.reports)
         for place, report in enumerate(self.bounding):
             if not report.form.sharp or (place and pinned):
                 chances *= report_chance(percept, report, lambda _: 0.0)
         for report in self.further:
             chances *= report_chance(percept, report, blur)
         return chances
-
-
-def is_pinned(report: Report) -> bool:
-    """Whether the report gives its estimate exactly."""
-    return report.form.sharp and not report.form.discrete
 
 
 def follows_second(reports: Sequence[Report], spreads: Sequence[Array]) -> Array:
@@ -228,12 +223,12 @@ def follows_second(reports: Sequence[Report], spreads: Sequence[Array]) -> Array
 def cutting_gates(senses: Senses, reports: Sequence[Report], gates: Conditions) -> Conditions:
     """The thresholds that can be solved for in each slice. None, if any edge needs smoothing."""
     found = tuple(each for each in gates if isinstance(each[0], Threshold))
-    reports = sorted(reports, key=lambda report: report.form.discrete)
+    reports = in_order(reports)
     signals = {decision.signal for decision, _ in found if decision.signal}
     solvable = (
         len(signals) == 1
         and cuts.has_one_peak(senses, *signals)
-        and not any(map(is_pinned, reports))
+        and not any_pinned(reports)
         and not any(each.form.discrete and not _same(each.aim, reports[0].aim) for each in reports)
     )
     return found if solvable else ()
@@ -241,7 +236,7 @@ def cutting_gates(senses: Senses, reports: Sequence[Report], gates: Conditions) 
 
 def has_inner_nodes(senses: Senses, reports: Sequence[Report], gates: Conditions) -> bool:
     uncut = tuple(each for each in gates if each not in cutting_gates(senses, reports, gates))
-    return not any(map(is_pinned, reports)) and not _is_plain_interval(reports, uncut)
+    return not any_pinned(reports) and not _is_plain_interval(reports, uncut)
 
 
 def _is_plain_interval(reports: Sequence[Report], gates: Conditions) -> bool:

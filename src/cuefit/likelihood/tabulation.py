@@ -10,20 +10,16 @@ import numpy as np
 from cuefit.likelihood.tables import SIZES, Grid, Table, table_needs, tabulate
 from cuefit.observer.binding import Binding
 from cuefit.observer.engine import kernel_for
-from cuefit.observer.questions import Question, listed_sources
+from cuefit.observer.questions import FEW_SOURCES, Question, listed_sources
 from cuefit.observer.summation import Fields
 
 _MAX_REACH, _STRETCH = 12.0, 1.25
-_FEW_SOURCES = 32
 
 
 class Tabulation:
     def __init__(self, binding: Binding) -> None:
         self._binding = binding
         self._current: dict[tuple, tuple[bytes, Table]] = {}
-        self.coarsen()
-
-    def coarsen(self) -> None:
         self._level, self._reach, self._stretch = 0, 7.0, 1.0
 
     @property
@@ -42,7 +38,7 @@ class Tabulation:
         fields = Fields(0, 0, 0, 0)
         grids = (Grid(0, 0, 0, 0, 0),) * len(span)
         layout = jax.tree.structure(Table(grids, fields, fields, None, fields, 0))
-        few = listed if listed and len(listed.points) <= _FEW_SOURCES else None
+        few = listed if listed and len(listed.points) <= FEW_SOURCES else None
 
         def table(vector: np.ndarray) -> Table:
             extent = np.array([self._reach, self._stretch])

@@ -1,6 +1,6 @@
 """What a kernel is compiled for, and what it is given row by row."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
 from typing import NamedTuple
@@ -25,6 +25,11 @@ class Form(NamedTuple):
     sharp: bool
     """Whether nothing is added to the estimate."""
 
+    @property
+    def pinned(self) -> bool:
+        """Whether the report gives its estimate exactly."""
+        return self.sharp and not self.discrete
+
 
 class Task(Frozen):
     """The outcomes that can give one kind of response. Models that agree on it share a kernel."""
@@ -40,7 +45,7 @@ class Task(Frozen):
 
 
 class Panel(NamedTuple):
-    """One of `count` equal shares of a quadrature rule. Refining a rule adds panels."""
+    """One `among` equal shares of a quadrature rule. Refining a rule adds panels."""
 
     number: Array
     among: Array
@@ -94,6 +99,21 @@ def task_for(
         # Nothing is inferred, so what the observer believes is of no account.
         senses = replace(senses, noise=replace(senses.noise, known=False), prior=GaussianPrior())
     return Task(senses, forms, terms, question.n_ratings)
+
+
+def reports_of(task: Task, term: Outcome, *values: Sequence[Array]) -> list[Report]:
+    """The reports that are no guesses. Without `values` they only tell their kind."""
+    columns = values or [[None] * len(task.forms)] * 3
+    return [Report(*each) for each in zip(task.forms, term.aims, *columns, strict=True) if each[1]]
+
+
+def any_pinned(reports: Iterable[Report]) -> bool:
+    return any(each.form.pinned for each in reports)
+
+
+def in_order(reports: Iterable[Report]) -> list[Report]:
+    """Those that say most about the measurements first."""
+    return sorted(reports, key=lambda each: (each.form.discrete, not each.form.sharp))
 
 
 def gates_of(term: Outcome) -> Conditions:

@@ -43,9 +43,13 @@ class Observer:
                 )
 
     @property
+    def all_parts(self) -> tuple[Part, ...]:
+        return (self.strategy, *self.parts)
+
+    @property
     def name(self) -> str:
         """The text that `Observer(text)` reads back as this model."""
-        return "+".join(part.name for part in (self.strategy, *self.parts))
+        return "+".join(part.name for part in self.all_parts)
 
     def __repr__(self) -> str:
         return f"Observer({self.name!r})"

@@ -1,6 +1,7 @@
 """What the observer concludes from the measurements of one trial."""
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from itertools import combinations
 from typing import Literal, NamedTuple
 
@@ -43,10 +44,13 @@ class Percept(NamedTuple):
         """Evidence for one cause: the log odds, or minus the largest squared disparity."""
         if signal == "odds":
             return self.log_odds
-        first, *rest = (-((a - b) ** 2) for a, b in combinations(self.measurements, 2))
-        for other in rest:
-            first = jnp.minimum(first, other)
-        return first
+        return reduce(jnp.minimum, map(self.closeness, self.pairs()))
+
+    def pairs(self) -> list[tuple[int, int]]:
+        return list(combinations(range(len(self.measurements)), 2))
+
+    def closeness(self, pair: tuple[int, int]) -> Array:
+        return -((self.measurements[pair[0]] - self.measurements[pair[1]]) ** 2)
 
 
 Perceive = Callable[[Sequence[Array]], Percept]

@@ -19,6 +19,9 @@ from cuefit.observer.strategies import Averaging, Only
 from cuefit.observer.summation import Sources
 from cuefit.trials import ResponseFormat, Trials, cue_of, dimension_of
 
+FEW_SOURCES = 32
+"""So many are summed at every node of an integral; more are read from a table."""
+
 
 class Asked(NamedTuple):
     """What is asked, for each of any number of rows that point to trials."""
@@ -67,8 +70,7 @@ def questions(
         kinds = {trials.formats[formats[row, column]].kind for column in columns}
         counted = bool(unity[row]) and kinds == {"one-or-two"}
         senses = _senses(trials, observer, columns, {each.kind for each in reports.values()})
-        two_cues = senses.layout == ((0, 0), (1, 0))
-        if two_cues and senses.gaussian and not counted and list(reports) == [columns[1]]:
+        if senses.is_a_pair and senses.gaussian and not counted and list(reports) == [columns[1]]:
             columns = columns[::-1]  # The reported cue first: one kernel then serves either.
         names = [trials.channels[column] for column in columns]
         followed = observer.strategy.cue if isinstance(observer.strategy, Only) else None
@@ -86,7 +88,7 @@ def listed_sources(trials: Trials, question: Question) -> Sources | None:
     if not isinstance(prior, StimulusPrior):
         return None
     points, one, *two = prior.sources(trials, question.columns)
-    pad = (0, -len(points) % (8 if len(points) < 32 else 32))
+    pad = (0, -len(points) % (8 if len(points) < FEW_SOURCES else FEW_SOURCES))
     return Sources(
         np.pad(points, pad, "edge")[:, None],
         np.pad(one, pad)[:, None],
@@ -116,7 +118,7 @@ def _senses(trials: Trials, observer: Observer, columns: tuple[int, ...], kinds:
 
 
 def _check_cues(trials: Trials, observer: Observer) -> None:
-    for part in (observer.strategy, *observer.parts):
+    for part in observer.all_parts:
         cue = getattr(part, "cue", None)
         if cue is not None and cue not in (*trials.cues, *trials.channels):
             raise unknown(f"cue in {observer.name}:", cue, trials.cues)

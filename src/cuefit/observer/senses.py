@@ -36,6 +36,11 @@ class Senses(Frozen):
         return plain and self.assumes_constant_noise
 
     @property
+    def is_a_pair(self) -> bool:
+        """Whether there are two cues, of one dimension."""
+        return self.layout == ((0, 0), (1, 0))
+
+    @property
     def n_structures(self) -> int:
         return len(structures_of(self.layout, self.pairs))
 

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from cuefit.io import as_trials
-from cuefit.observer.binding import Binding, splits_in, unpack
+from cuefit.observer.binding import Binding, splits_in, unpack, unsplit
 from cuefit.observer.decisions import YES, Probable, RatingEdge
 from cuefit.observer.engine import row_kernel
 from cuefit.observer.observer import Observer, as_observer
@@ -24,7 +24,7 @@ from cuefit.observer.readouts import Sampled
 from cuefit.observer.reporting import Ratings
 from cuefit.observer.senses import Senses
 from cuefit.observer.summation import Sources, sources_for, sum_over_sources
-from cuefit.trials import ResponseFormat, Trials
+from cuefit.trials import Trials
 
 N_SOURCES = 1024
 
@@ -71,7 +71,7 @@ def simulate(
         for place, (channel, form) in enumerate(question.reports.items()):
             at = taken, place, np.arange(len(rows))
             spread = np.hypot(perceived.spreads[at], motor[place])
-            meant = _reported(rng.normal(perceived.estimates[at], spread), form)
+            meant = form.nearest(rng.normal(perceived.estimates[at], spread))
             guessed = np.array([outcome.aims[place] is None for outcome in found])[taken]
             guess = (
                 rng.choice(form.levels, len(rows))
@@ -121,7 +121,7 @@ def estimates(
         _, first, same = np.unique(keys, axis=0, return_index=True, return_inverse=True)
         channels = list(question.reports)
         several = trials.n_cues[rows[0]] > 1
-        infers = several and "p_common" in {name.partition("[")[0] for name in parameters}
+        infers = several and "p_common" in {unsplit(name)[0] for name in parameters}
         infers = infers and np.isfinite(parameters.get("sigma_prior", 0.0))
         found = (
             Outcome(((Probable(), YES),) if infers else (), tuple(Aim(FUSED, c) for c in channels)),
@@ -145,13 +145,6 @@ def estimates(
             column(f"final_{name}")[rows] = means[2, place]
     order = ("posterior", "fused", "segregated", "final")
     return pd.DataFrame(table)[sorted(table, key=lambda name: order.index(name.split("_")[0]))]
-
-
-def _reported(value: np.ndarray, form: ResponseFormat) -> np.ndarray:
-    if not form.levels:
-        return value
-    levels = np.array(form.levels)
-    return levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, value)]
 
 
 def _perceive(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
@@ -20,6 +20,7 @@ from cuefit.inference.sampling.nuts import Schedule, run_chain
 from cuefit.inference.sampling.transport import Approximation
 from cuefit.study.jobs import Cancelled, Job
 from cuefit.study.posterior import Posterior
+from cuefit.study.running import RunAll
 from cuefit.trials.table import SUBJECT, Trials
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def run_chains(
     asked: SamplingOptions,
     thinning: int,
     run: dict[str, Any],
-    run_all: Callable[[list[Job]], list[Any]],
+    run_all: RunAll,
 ) -> list[list[dict[str, np.ndarray]]]:
     """For each layout, the arrays of each chain."""
     stop, schedule = _Stop(), (asked.warmup, asked.draws, asked.target_accept, thinning)

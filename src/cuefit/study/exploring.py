@@ -37,8 +37,9 @@ def adjustables(
     """The model's parameters on these trials, at `values` or else at typical ones."""
     from cuefit.inference import FitOptions
     from cuefit.inference.problem import likelihood_for
+    from cuefit.inference.space import Coordinate
     from cuefit.observer import as_observer, simulate
-    from cuefit.observer.binding import data_scale, splits_in
+    from cuefit.observer.binding import splits_in
 
     if not trials.has_responses:
         # Which parameters matter depends on what is asked, and not on the answers.
@@ -48,9 +49,7 @@ def adjustables(
     options = FitOptions(split=splits_in(values))
     found = {}
     for each in likelihood_for(trials, as_observer(model), options).binding.named.values():
-        parameter, (middle, scale) = each.parameter, data_scale(trials, each.column)
-        unit = {"number": 1.0, "rate": 1 / scale}.get(parameter.unit, scale)
-        origin = middle if parameter.unit == "position" else 0.0
+        parameter, (_, origin, unit) = each.parameter, Coordinate.of(each, trials)
         value = values.get(each.name, origin + unit * parameter.start)
         low, high = (0.0, 1.0) if parameter.kind == "probability" else parameter.bounds
         reach = max(1.0, 3 * abs(parameter.start))

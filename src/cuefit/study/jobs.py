@@ -139,7 +139,7 @@ def _reporter(progress: Progress) -> Iterator[Callable[[int, int], object]]:
         from rich import progress as bars
 
         with bars.Progress(console=console.Console(stderr=True), transient=True) as bar:
-            task = bar.add_task("Fitting")
+            task = bar.add_task("Computing")
             yield lambda done, total: bar.update(task, completed=done, total=total)
     else:
         yield lambda done, total: None

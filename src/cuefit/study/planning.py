@@ -122,7 +122,7 @@ def _fitted_families(settings: Settings, fitted: list[str]) -> dict[str, list[st
 def _identity(observer: Observer) -> str:
     """A model's name; with a user's own part, also a hash of that part's code and values."""
     own = ""
-    for part in (observer.strategy, *observer.parts):
+    for part in observer.all_parts:
         if not type(part).__module__.startswith("cuefit."):
             own += repr(part)
             with suppress(OSError, TypeError):  # a class typed at a prompt has no source

@@ -14,10 +14,10 @@ from pydantic import BeforeValidator, Field
 
 from cuefit.errors import CuefitError, missing_extra
 from cuefit.io.options import Names, Options, Pairs, listed, option
-from cuefit.study.fitting import describe_run, plan_study
 from cuefit.study.jobs import Progress
+from cuefit.study.planning import describe_run, plan_study
 from cuefit.study.posterior import Posterior
-from cuefit.study.prediction import ranked_models
+from cuefit.study.ranking import ranked_models
 from cuefit.study.sequel import Source, open_source
 from cuefit.trials import Trials, label
 from cuefit.trials.table import SUBJECT, find_column

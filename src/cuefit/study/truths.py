@@ -71,9 +71,8 @@ def with_placeholders(design: Trials, stated: Stated) -> Trials:
     scales = np.array([data_scale(design, column)[1] for column in range(len(design.channels))])
     reports = design.stimuli + rng.normal(0, 0.2 * scales, design.stimuli.shape)
     for place, form in enumerate(design.formats):
-        if form.levels:
-            own, levels = design.format_index == place, np.array(form.levels)
-            reports[own] = levels[np.abs(reports[own][:, None] - levels).argmin(axis=1)]
+        own = design.format_index == place
+        reports[own] = form.nearest(reports[own])
     n_steps = sum(name.startswith("rating_step_") for name in stated)
     scale = np.arange(1.0, 1 + (n_steps + 2 if n_steps else N_RATINGS))
     if design.asked_rating.any() and not design.rating_levels:

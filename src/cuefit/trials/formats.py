@@ -26,6 +26,18 @@ class ResponseFormat:
     resolution: float
     """The step to which reports were rounded."""
 
+    @property
+    def borders(self) -> np.ndarray:
+        """The values halfway between neighbouring levels."""
+        levels = np.array(self.levels)
+        return (levels[1:] + levels[:-1]) / 2
+
+    def nearest(self, values: np.ndarray) -> np.ndarray:
+        """The reports that these values lead to."""
+        return (
+            np.array(self.levels)[np.searchsorted(self.borders, values)] if self.levels else values
+        )
+
     def __str__(self) -> str:
         if self.levels:
             return f"{self.kind} ({', '.join(f'{level:g}' for level in self.levels)})"
