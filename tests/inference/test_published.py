@@ -100,7 +100,8 @@ LIU_MODELS = {
 @pytest.mark.parametrize(("noise", "prior"), LIU_MODELS)
 def test_lius_averaging_models(shared, noise, prior, subject):
     published = pd.read_csv(shared / "reference" / "liu2026_fits.csv")
-    published = published.set_index(["noise", "prior", "strategy", "subject"])["nll"]
+    published = published.set_index(["strategy", "noise", "prior", "subject"])
+    theirs = published.loc["ModelAveraging", noise, prior, subject]
     table = pd.read_csv(shared / "data" / "liu2026" / "trials.csv")
     trials = cuefit.read_trials(table[table["subject"] == subject], response_range=(-45, 45))
     [model] = model_space(
@@ -109,9 +110,22 @@ def test_lius_averaging_models(shared, noise, prior, subject):
     options = FitOptions(fix={"prior_mean": 0}, split={"sigma_visual": "visual_reliability"})
     start = time.perf_counter()
     fit = fit_model(trials, model, options, intervals=False)
-    lead = published[noise, prior, "ModelAveraging", subject] + fit.log_likelihood
+    lead = theirs["nll"] + fit.log_likelihood
     print(f"lead {lead:.1f} in {time.perf_counter() - start:.0f} s", *fit.notes[:1])
-    assert lead > -5 and fit.converged
+    assert fit.converged
+    if (noise, prior, subject) != ("constant", "GaussianLaplaceBothFixedZero", 7):
+        assert lead > -5
+        return
+    # Their grid cannot hold a prior this narrow, so it overrates their own estimates.
+    names = {"sigma_a": "sigma_auditory", "gain_a": "gain_auditory"}
+    names |= {f"bisensory_scale_{cue[0]}": f"bisensory_scale_{cue}" for cue in trials.cues}
+    values = theirs.rename(names).filter(fit.values).to_dict()
+    for level in ("high", "medium", "low"):
+        scale = theirs.get(f"scale_{level}", 1)
+        values[f"sigma_visual[visual_reliability={level}]"] = scale * theirs["sigma_v"]
+    exact = cuefit.log_likelihood(trials, model, values).sum()
+    print(f"their estimates give {exact:.1f}, and ours {fit.log_likelihood:.1f}")
+    assert exact < fit.log_likelihood
 
 
 @pytest.mark.slow
@@ -119,7 +133,7 @@ def test_acerbis_joint_fits(shared):
     start = time.perf_counter()
     result = cuefit.fit(
         shared / "data" / "acerbi2018" / "trials.csv",
-        "averaging|criterion+posterior_mass+constant_noise|cosine_noise",
+        "averaging|criterion+posterior_mass+gaussian_prior(cut=90)+constant_noise|cosine_noise",
         split={"sigma_visual": "coherence"},
         fix={"prior_mean": 0},
     )

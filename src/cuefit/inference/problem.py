@@ -17,6 +17,7 @@ from cuefit.trials import Trials
 SEARCH_TOLERANCE, TOLERANCE = 1e-2, 2e-5
 _ROUGH_TOLERANCE = 5e-3
 """Of the integrals in a sketch, which steers the climb and traces the profiles."""
+_ROUGH_TABLES = 0.03
 _WORTH_POLISHING = 2.0
 """How far the coarse rules might misjudge one summit against another."""
 
@@ -105,7 +106,7 @@ class Problem:
             rough = likelihood_for(
                 self.likelihood.trials, self.likelihood.binding.observer, self.options
             )
-            rough.refine(vector, _ROUGH_TOLERANCE)
+            rough.refine(vector, _ROUGH_TOLERANCE, _ROUGH_TABLES)
             self._sketch = rough.sketch() or rough
         return changed
 

@@ -118,7 +118,8 @@ class Likelihood(WeightedRows):
         changed |= any(each[0] for each in results)
         if tabled and self._tables.widen(max(block.reach.max() for block in self.blocks)):
             return True, self.refine(vector, tolerance, of_tables)[1]
-        missed = np.concatenate([block.share_missed(vector) for block in self.blocks])
+        with self._tables.roughly():
+            missed = np.concatenate([block.share_missed(vector) for block in self.blocks])
         return changed, np.maximum(np.concatenate([each[1] for each in results]), left) + missed
 
 

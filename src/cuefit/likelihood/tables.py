@@ -20,6 +20,8 @@ from cuefit.observer.summation import Fields, Sources, sources_for, sum_over_sou
 
 SIZES = (64, 112, 192, 320, 512)
 """The points along each measurement, from the coarsest table to the finest."""
+_FOCUS = 0.6
+"""From 0 for nearly even points, to 1 for points that crowd within the noise at the centre."""
 _ROOMS = (112, 512)
 """Splines are padded to one of these sizes, so that few kernels need compiling to read them."""
 
@@ -85,26 +87,28 @@ def tabulate(
 ) -> Table:
     """The table for stimuli within `span` (channels x 2), out to some times their noise.
 
-    `extent` holds that reach, and a factor by which the grids are then stretched.
+    `extent` holds that reach, and a factor by which the grids and the sources are made coarser.
     """
     reach, stretch = extent
     p = unpack(senses, table_needs(senses), inputs)
-    grids = []
+    grids, covered = [], []
     for channel, ends in enumerate(span):
         mean, spread = senses.measure(jnp.linspace(ends[0], ends[1], 9), channel, p)
         low, high = (mean - reach * spread).min(), (mean + reach * spread).max()
-        margin = (stretch - 1) * (high - low) / 2
-        low, high = low - margin, high + margin
-        centre, width = jnp.clip(0.0, low, high), (high - low) * stretch / 12
+        covered += [low, high]
+        centre, width = jnp.clip(0.0, low, high), (high - low) / 12
+        least = senses.assumed_noise(centre, channel, p)
+        width *= jnp.minimum(least / width, 1) ** _FOCUS
         first, last = (jnp.arcsinh((end - centre) / width) for end in (low, high))
-        step = (last - first) / (size - 3)  # A spline needs a point beyond each end.
-        grids.append(Grid(centre, width, first - step, step, jnp.asarray(float(size))))
+        step = stretch * (last - first) / (size - 3)  # A spline needs a point beyond each end.
+        first = (first + last - step * (size - 1)) / 2
+        grids.append(Grid(centre, width, first, step, jnp.asarray(float(size))))
     x = [grid.points(size) for grid in grids]
-    low, high = jnp.stack(x).min(), jnp.stack(x).max()
+    low, high = jnp.stack(covered).min(), jnp.stack(covered).max()
 
     def fields(change: Array) -> Fields:
         moved = _moved(senses, p, change)
-        sources = listed or sources_for(senses, low, high, 2 * size, moved)
+        sources = listed or sources_for(senses, low, high, 2 * size, moved, stretch)
         return sum_over_sources(senses, sources, x, moved, crossed=True)
 
     values, slopes = with_slopes(fields, len(believed(senses)))

@@ -1,6 +1,7 @@
 """The tables of one likelihood: which are current, and how fine they must be."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -49,6 +50,13 @@ class Tabulation:
             return self._current[key][1]
 
         return table
+
+    @contextmanager
+    def roughly(self) -> Iterator[None]:
+        """Use small tables for the time being."""
+        level, self._level = self._level, min(self._level, 1)
+        yield
+        self._level = level
 
     def widen(self, reach: float) -> bool:
         """Make the tables reach as far as the integrals do. Gives whether they changed."""

@@ -37,11 +37,14 @@ class Fields(NamedTuple):
         return of_two_structures(x, self.log_ratio + logit(p["p_common"]), estimates)
 
 
-def sources_for(senses: Senses, low: Array, high: Array, n_points: int, p: Values) -> Sources:
+def sources_for(
+    senses: Senses, low: Array, high: Array, n_points: int, p: Values, thinning: Array = 1.0
+) -> Sources:
     """A quadrature of the prior that serves measurements from `low` to `high`.
 
     The points lie in two halves that meet where the integrand has a cusp or a step. They crowd
-    towards the ends of each half, which keeps the midpoint rule exact to high order there.
+    towards the ends of each half, which keeps the midpoint rule exact to high order there. With
+    `thinning`, so many times fewer points have any weight.
     """
     own = view(p, 0)
     limits = senses.prior.limits(own)
@@ -50,19 +53,28 @@ def sources_for(senses: Senses, low: Array, high: Array, n_points: int, p: Value
     plain = type(senses.prior) in (GaussianPrior, UniformPrior)
     cusp = 0.0 if plain and not senses.assumes_constant_noise else centre
     joint = jnp.clip(own.get("reference", cusp), *limits)
-    half = n_points // 2
-    t, layer = (np.arange(half)[:, None] + 0.5) / half, 5 / half
-    rising, falling = np.tanh(t / layer), np.tanh((1 - t) / layer)
+    half = jnp.floor(n_points / 2 / thinning)
+    t, layer = jnp.minimum((np.arange(n_points // 2)[:, None] + 0.5) / half, 1), 5 / half
+    rising, falling = jnp.tanh(t / layer), jnp.tanh((1 - t) / layer)
     place = (t - layer * (rising - falling + 1)) / (1 - 2 * layer)
-    spacing = (rising**2 + falling**2 - 1) / (1 - 2 * layer) / half
+    spacing = (t < 1) * (rising**2 + falling**2 - 1) / (1 - 2 * layer) / half
     # Noise that grows with the source leaves the likelihood a long tail.
-    tail = 1.0 if senses.assumes_constant_noise else n_points / 32
-    points, widths = [], []
+    tail = 1.0 if senses.assumes_constant_noise else half / 16
+    points, widths, channels = [], [], range(len(senses.layout))
     for side, end, limit in zip((-1, 1), (low, high), limits, strict=True):
-        noise = sum(senses.assumed_noise(end, each, p) for each in range(len(senses.layout)))
+        near, far = (
+            jnp.stack(
+                jnp.broadcast_arrays(*(senses.assumed_noise(x, each, p) for each in channels))
+            )
+            for x in (joint, end)
+        )
         farthest = jnp.maximum(jnp.maximum(side * (end - joint), side * (centre - joint)), 0)
-        core = jax.lax.stop_gradient(farthest + 6 * noise / len(senses.layout))
-        extent = jnp.arcsinh(jnp.minimum(tail * core, side * (limit - joint)) / core)
+        span = jax.lax.stop_gradient(farthest + 6 * far.mean(axis=0))
+        # Points crowd where the noise is least.
+        core = span * jax.lax.stop_gradient(
+            jnp.minimum(near.min(axis=0) / far.min(axis=0), 1) ** 0.6
+        )
+        extent = jnp.arcsinh(jnp.minimum(tail * span, side * (limit - joint)) / core)
         points.append(joint + side * core * jnp.sinh(extent * place))
         widths.append(core * extent * jnp.cosh(extent * place) * spacing)
     source = jnp.concatenate(points)
