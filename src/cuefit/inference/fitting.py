@@ -17,7 +17,7 @@ from cuefit.observer import Observer, as_observer
 from cuefit.trials import Trials
 
 MIN_TRIALS_PER_PARAMETER = 2
-_MAX_RESTARTS = 5
+_MAX_RESTARTS, _MARGIN = 5, 0.005
 _PRIOR_WIDTHS = ("sigma_prior", "prior_width")
 
 
@@ -67,17 +67,22 @@ def _explored(
 ) -> tuple[Summit, np.ndarray, np.ndarray]:
     """The optimum with its curvature and intervals. A profile may lead to a better optimum."""
     ends = np.full((len(problem.space), 2), np.nan)
-    for restarts_left in reversed(range(_MAX_RESTARTS + 1)):
-        problem.match(summit.point)
-        curvature = observed_curvature(problem, summit.point)
+    margin, place, restarts = _MARGIN, 0, 0
+    curvature = observed_curvature(problem, summit.point)
+    while place < len(ends) * intervals:
         try:
-            for place in range(len(ends) * intervals):
-                ends[place] = profile_interval(
-                    problem, summit.point, curvature, place, restarts_left > 0
-                )
-            break
+            ends[place] = profile_interval(problem, summit.point, curvature, place, margin)
+            place += 1
         except Higher as higher:
-            summit = max(problem.polish(higher.point.u), summit, key=lambda each: each.point.value)
+            top, rival = summit.point, problem.polish(higher.point.u)
+            if rival.point.value > top.value + _MARGIN / 5:
+                summit, place = rival, 0
+                curvature = observed_curvature(problem, summit.point)
+            else:  # The rise was the sketch's error, which must not raise the alarm again.
+                margin = 2 * (higher.point.value - top.value)
+                problem.match(top)
+            restarts += 1
+            margin = margin if restarts < _MAX_RESTARTS else math.inf
     return summit, curvature, ends
 
 

@@ -23,6 +23,7 @@ class Higher(Exception):
 
 def observed_curvature(problem: Problem, top: Point) -> np.ndarray:
     """Minus the Hessian, from differences of the gradient, kept from falling to 0 by chance."""
+    problem.match(top)
     nudges = np.where(top.u + _NUDGE > problem.space.high, -_NUDGE, _NUDGE)
     rows = np.array([top.gradient - problem.nearby(u).gradient for u in top.u + np.diag(nudges)])
     curvature = rows.reshape(len(nudges), len(nudges)) / nudges[:, None]
@@ -46,18 +47,18 @@ def is_pressed(problem: Problem, top: Point) -> np.ndarray:
 
 
 def profile_interval(
-    problem: Problem, top: Point, curvature: np.ndarray, place: int, vigilant: bool
+    problem: Problem, top: Point, curvature: np.ndarray, place: int, margin: float
 ) -> tuple[float, float]:
     """The coordinates between which the profile lies within the 95% drop from `top`.
 
-    A `vigilant` profile raises `Higher` where it finds a better optimum.
+    It raises `Higher` where the profile passes `top` by more than `margin`.
     """
-    lower, upper = (_end(problem, top, curvature, place, side, vigilant) for side in (-1, 1))
+    lower, upper = (_end(problem, top, curvature, place, side, margin) for side in (-1, 1))
     return lower, upper
 
 
 def _end(
-    problem: Problem, top: Point, curvature: np.ndarray, place: int, side: int, vigilant: bool
+    problem: Problem, top: Point, curvature: np.ndarray, place: int, side: int, margin: float
 ) -> float:
     """Newton's method on the root of twice the drop, which is linear for a Gaussian likelihood."""
     space = problem.space
@@ -85,7 +86,7 @@ def _end(
             # Away from the optimum its curvature can stop a climb early; the scores' own cannot.
             again = climb(problem.nearby, summit.point, low, high, 0.3, max_steps=12)
             summit = again if again.point.value > summit.point.value + 0.1 else summit
-        if vigilant and summit.point.value > top.value + 0.005:
+        if summit.point.value > top.value + margin:
             raise Higher(summit.point)
         model = summit.curvature
         u, gradient = summit.point.u + summit.step, summit.point.gradient - model @ summit.step

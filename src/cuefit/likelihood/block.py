@@ -11,6 +11,7 @@ from cuefit.likelihood.task import Task
 
 USUAL_REACH, MAX_REACH = 5.5, 36.0
 _LEAST, _STEEPEST = 1e-280, 1e20
+_NEARBY = 0.02
 
 
 class Plan(NamedTuple):
@@ -72,10 +73,12 @@ class Block:
         """
         errors, changed = np.zeros(self.n_rows), False
         log_width *= sum(not form.discrete for form in self.task.forms)
+        is_width = np.array([each.kind == "positive" for each in self.task.inputs])
         rows = np.arange(self.n_rows if self.rule.axes or self.is_numerical else 0)
         while len(rows):
             levels, reach = self.levels[:, rows], self.reach[rows]
-            value = self._run(vector, self._planned(rows, levels))[0]
+            value, slopes = self._run(vector, self._planned(rows, levels))
+            nudges = _NEARBY * vector[self.places[:, rows]] * is_width[:, None]
             changes, grown = np.zeros(levels.shape), levels.copy()
             for axis in self.rule.axes:
                 step = (np.arange(len(levels)) == axis)[:, None]
@@ -83,8 +86,12 @@ class Block:
                 other = np.where(
                     self.rule.allows(levels + step), levels + step, np.maximum(levels - step, 0)
                 )
-                changes[axis] = np.abs(self._run(vector, self._planned(rows, other))[0] - value)
-                grown[axis] += (changes[axis] > tolerance) & self.rule.allows(grown + step)
+                checked, checked_slopes = self._run(vector, self._planned(rows, other))
+                changes[axis] = np.abs(checked - value)
+                # Two rules may agree by chance, but then they part at slightly other widths.
+                nearby = np.abs((checked_slopes - slopes) * nudges).max(axis=0)
+                is_coarse = np.maximum(changes[axis], nearby) > tolerance
+                grown[axis] += is_coarse & self.rule.allows(grown + step)
             errors[rows] = changes.max(axis=0)
             surprise = np.maximum(-value - log_width, 0) - np.log(tolerance / 10)
             needed = np.minimum(np.sqrt(2 * surprise), np.minimum(1.5 * reach, MAX_REACH))

@@ -12,7 +12,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from cuefit.likelihood import roots
+from cuefit.likelihood import normal, roots
+from cuefit.likelihood.chances import BLUR
 from cuefit.observer.parameters import Array
 from cuefit.observer.percept import Signal
 from cuefit.observer.priors import PairPrior
@@ -37,14 +38,37 @@ def has_one_peak(senses: Senses, signal: Signal) -> bool:
 
 
 def pieces(
-    crossings: Crossings, window: tuple[Array | None, Array | None], low: Array, high: Array
+    crossings: Crossings,
+    window: tuple[Array | None, Array | None],
+    low: Array,
+    high: Array,
+    rounding: Array | None,
 ) -> tuple[Array, Array]:
-    """The starts and ends of the stretches from `low` to `high` with the signal in its window."""
+    """The starts and ends of the stretches from `low` to `high` with the signal in its window.
+
+    Where a crossing passes an end there is a corner. It is rounded over the slices' spacing, but
+    no wider than `rounding`.
+    """
+
+    def inside(level: Array) -> list[Array]:
+        if rounding is None:
+            return [jnp.clip(x, low, high) for x in crossings(level)]
+        return [
+            low + _ramp(x - low, rounding) - _ramp(x - high, rounding) for x in crossings(level)
+        ]
+
     least, most = window
-    first, last = (low, high) if least is None else crossings(least)
-    edges = [first, last] if most is None else [first, *crossings(most), last]
-    edges = jnp.broadcast_arrays(*(jnp.clip(each, low, high) for each in edges))
+    first, last = (low, high) if least is None else inside(least)
+    edges = jnp.broadcast_arrays(first, *(() if most is None else inside(most)), last)
     return jnp.concatenate(edges[::2], axis=-2), jnp.concatenate(edges[1::2], axis=-2)
+
+
+def _ramp(x: Array, widest: Array) -> Array:
+    """The larger of x and 0, as the integral of a blurred edge."""
+    share = (BLUR / widest * jnp.asarray(jnp.gradient(x, axis=0))) ** 2 + 1e-20
+    blur = widest * jnp.sqrt(share / (1 + share))
+    z = jax.lax.clamp(-40.0, x / blur, 40.0)
+    return x * normal.above(-z) + blur * normal.density(z) / 2
 
 
 def of_parabola(signal: Along, centre: Array, step: Array, level: Array) -> tuple[Array, Array]:

@@ -79,8 +79,7 @@ def compiled_folds(task: Task) -> Callable[..., np.ndarray]:
 
 def _parted(task: Task, inputs: Array) -> tuple[list[Array], Array]:
     """The motor noises and parameters, and the data."""
-    channels = len(task.senses.layout)
-    n = len(task.forms) + sum(1 if each.scope == "observer" else channels for each in task.needed)
+    n = len(task.inputs)
     return list(inputs[:n]), inputs[n:]
 
 

@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 from cuefit.likelihood import cloud
 from cuefit.likelihood.rules import N_HERMITE, GridRule, PanelRule, Rule
-from cuefit.likelihood.slices import has_inner_nodes
+from cuefit.likelihood.slices import has_corners, has_inner_nodes
 from cuefit.likelihood.task import Task, any_pinned, gates_of, reports_of
 from cuefit.observer.decisions import Soft, Threshold
 from cuefit.observer.gaussian import structures_of
@@ -64,8 +64,11 @@ def rule_for(task: Task) -> tuple[Rule, int]:
         batch = 64 if len(axes) < 2 else 16
     elif Method.TABLE in methods:
         batch = 96
-    # The edges of a second discrete report are smoothed, which the coarsest rule can misjudge.
-    return PanelRule(axes, int(sum(form.discrete for form in task.forms) > 1)), batch
+    # Corners, and the edges of a second discrete report, are smoothed, which takes more nodes.
+    cornered = Method.SLICES in methods and any(
+        has_corners(task.senses, reports_of(task, term), gates_of(term)) for term in task.terms
+    )
+    return PanelRule(axes, int(cornered or sum(form.discrete for form in task.forms) > 1)), batch
 
 
 def nodes_per_panel(task: Task) -> int:

@@ -66,8 +66,9 @@ class Slices:
         self.blurs = bool(windows(self.gates, row.p)) or any(
             each.form.discrete for each in self.further
         )
+        self.has_corners = has_corners(senses, reports, gates)
         axes = [
-            Axis(mean, spread, *stop((mean - row.reach * spread, mean + row.reach * spread)))
+            Axis(mean, spread, mean - row.reach * spread, mean + row.reach * spread)
             for mean, spread in senses.measure_all(row.stimuli, row.p)
         ]
         self.follows_second = follows_second(self.reports, [axis.spread for axis in axes])
@@ -142,7 +143,8 @@ class Slices:
             crossings = partial(cuts.of_parabola, moving, *stop(self.own[:2]))
         else:
             crossings = partial(cuts.of_peak, moving, still, low, high)
-        return cuts.pieces(crossings, window, low, high)
+        rounding = self.own.spread / 2 if self.has_corners else None
+        return cuts.pieces(crossings, window, low, high, rounding)
 
     def _nodes(self, low: Array, high: Array, crowded: bool) -> tuple[Array, Array]:
         """Nodes from `low` to `high`, `crowded` towards ends where the integrand is cut."""
@@ -161,7 +163,10 @@ class Slices:
         """The other measurement in each slice, and the slice's weight."""
         if self.other is None:
             return jnp.zeros((1, 1, 1)), 1 / self.row.outer.among
-        t, weights = (each[:, None] for each in _midpoints(self.row.outer, OUTER_NODES, self.blurs))
+        t, weights = (
+            each[:, None]
+            for each in _midpoints(self.row.outer, OUTER_NODES, self.blurs or self.has_corners)
+        )
         low, high = self.other.low, self.other.high
         if self.further and not self.further[0].form.discrete:
             low, high = stop(self._span_of_both_reports(low, high))
@@ -232,6 +237,12 @@ def cutting_gates(senses: Senses, reports: Sequence[Report], gates: Conditions) 
         and not any(each.form.discrete and not _same(each.aim, reports[0].aim) for each in reports)
     )
     return found if solvable else ()
+
+
+def has_corners(senses: Senses, reports: Sequence[Report], gates: Conditions) -> bool:
+    """Whether a gate's edge meets that of a discrete report."""
+    is_cut = senses.is_a_pair and bool(cutting_gates(senses, reports, gates))
+    return is_cut and bool(reports) and all(each.form.discrete for each in reports)
 
 
 def has_inner_nodes(senses: Senses, reports: Sequence[Report], gates: Conditions) -> bool:

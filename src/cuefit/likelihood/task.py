@@ -9,7 +9,7 @@ import jax.numpy as jnp
 
 from cuefit.observer.decisions import NO, YES, Chance, RatingEdge, Threshold
 from cuefit.observer.outcomes import Conditions, Outcome, needs
-from cuefit.observer.parameters import Array, Parameter, Values
+from cuefit.observer.parameters import SIGMA_MOTOR, Array, Parameter, Values
 from cuefit.observer.part import Frozen
 from cuefit.observer.percept import Aim, Signal
 from cuefit.observer.priors import GaussianPrior
@@ -42,6 +42,15 @@ class Task(Frozen):
     @cached_property
     def needed(self) -> tuple[Parameter, ...]:
         return needs(self.senses, self.terms)
+
+    @cached_property
+    def inputs(self) -> tuple[Parameter, ...]:
+        """What each of a row's moving inputs is: the motor noises, then all that is `needed`."""
+        counts = (
+            1 if each.scope == "observer" else len(self.senses.layout) for each in self.needed
+        )
+        spread = (each for each, n in zip(self.needed, counts, strict=True) for _ in range(n))
+        return (*[SIGMA_MOTOR] * len(self.forms), *spread)
 
 
 class Panel(NamedTuple):
