@@ -10,14 +10,14 @@ from cuefit.inference.optimiser import Point, Summit, best_step, climb
 from cuefit.inference.options import FitOptions
 from cuefit.inference.space import Space, fixed_values
 from cuefit.inference.starts import starting_points
-from cuefit.likelihood import Likelihood, WeightedRows
+from cuefit.likelihood import ACCURACY, Likelihood, WeightedRows
 from cuefit.observer import Observer
 from cuefit.trials import Trials
 
 SEARCH_TOLERANCE, TOLERANCE = 1e-2, 2e-5
 _ROUGH_TOLERANCE = 5e-3
 """Of the integrals in a sketch, which steers the climb and traces the profiles."""
-_ROUGH_TABLES = 0.03
+_ROUGH_TABLES, _ROUGH_CLIMB = 0.03, 0.3
 _WORTH_POLISHING = 2.0
 """How far the coarse rules might misjudge one summit against another."""
 
@@ -157,15 +157,18 @@ class Problem:
         low, high = self.space.low, self.space.high
         self.refine(u)
         while True:
+            # Integrals that cannot be made accurate are too rough for a fine climb.
+            tolerance = TOLERANCE if self.error <= ACCURACY else _ROUGH_CLIMB
             start, curvature = self.evaluate(u), None
             if self._sketch is not None:
                 self.match(start)
-                rough = climb(self.nearby, self.nearby(u), low, high, TOLERANCE)
+                rough = climb(self.nearby, self.nearby(u), low, high, tolerance)
                 start = max(start, self.evaluate(rough.point.u), key=lambda each: each.value)
                 curvature = rough.curvature
-            summit = climb(self.evaluate, start, low, high, TOLERANCE, curvature)
+            summit = climb(self.evaluate, start, low, high, tolerance, curvature)
             moved, u = np.abs(summit.point.u - u).max(initial=0), summit.point.u
-            if moved < 0.05 or not self.refine(u):
+            was_inaccurate = self.error > ACCURACY
+            if moved < 0.05 or not self.refine(u) or (was_inaccurate and self.error > ACCURACY):
                 return summit
 
 
