@@ -23,6 +23,7 @@ Along = Callable[[Array], Array]
 """A signal at places along each slice. Arrays are slices x places x rows."""
 Crossings = Callable[[Array], tuple[Array, Array]]
 """Where a signal rises above a level and falls below it; one place twice, if it stays below."""
+Window = tuple[Array | None, Array | None]
 _N_PROBES = 12
 
 stop = jax.lax.stop_gradient
@@ -37,9 +38,23 @@ def has_one_peak(senses: Senses, signal: Signal) -> bool:
     return is_parabola(senses, signal) or (senses.assumes_constant_noise and independent)
 
 
+def resolved(signal: Along, centre: Array, spread: Array, window: Window) -> Window:
+    """The window for each slice, whose mass lies within some `spread` of `centre`.
+
+    An edge that runs along the slices would fall between two of them, where no rule can place it.
+    Such an edge is slanted until it crosses a few. Any other stays as it is.
+    """
+    left, middle, right = (signal(centre + spread * k) for k in (-1, 0, 1))
+    along = ((right - left) / 2) ** 2 + (left + right - 2 * middle) ** 2 + 1e-24
+    across = (BLUR * jnp.asarray(jnp.gradient(middle, axis=0))) ** 2
+    slant = (1 + jnp.minimum(across / along, 1e12) ** 6) ** (-1 / 12)
+    least, most = (None if end is None else middle + slant * (end - middle) for end in window)
+    return least, most
+
+
 def pieces(
     crossings: Crossings,
-    window: tuple[Array | None, Array | None],
+    window: Window,
     low: Array,
     high: Array,
     rounding: Array | None,

@@ -66,7 +66,6 @@ class Slices:
         self.blurs = bool(windows(self.gates, row.p)) or any(
             each.form.discrete for each in self.further
         )
-        self.has_corners = has_corners(senses, reports, gates)
         axes = [
             Axis(mean, spread, mean - row.reach * spread, mean + row.reach * spread)
             for mean, spread in senses.measure_all(row.stimuli, row.p)
@@ -143,7 +142,13 @@ class Slices:
             crossings = partial(cuts.of_parabola, moving, *stop(self.own[:2]))
         else:
             crossings = partial(cuts.of_peak, moving, still, low, high)
-        rounding = self.own.spread / 2 if self.has_corners else None
+        if self.other is not None:
+            is_narrowed = bool(self.reports) and not self.reports[0].form.discrete
+            narrowed = (low + high) / 2, (high - low) / (2 * self.row.reach)
+            window = cuts.resolved(moving, *(narrowed if is_narrowed else self.own[:2]), window)
+        rounding = (
+            self.own.spread / 2 if has_corners(self.senses, self.reports, self.cutting) else None
+        )
         return cuts.pieces(crossings, window, low, high, rounding)
 
     def _nodes(self, low: Array, high: Array, crowded: bool) -> tuple[Array, Array]:
@@ -165,7 +170,7 @@ class Slices:
             return jnp.zeros((1, 1, 1)), 1 / self.row.outer.among
         t, weights = (
             each[:, None]
-            for each in _midpoints(self.row.outer, OUTER_NODES, self.blurs or self.has_corners)
+            for each in _midpoints(self.row.outer, OUTER_NODES, self.blurs or bool(self.cutting))
         )
         low, high = self.other.low, self.other.high
         if self.further and not self.further[0].form.discrete:
