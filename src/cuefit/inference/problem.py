@@ -100,7 +100,14 @@ class Problem:
     def refine(self, u: np.ndarray) -> bool:
         """Make the integrals accurate at `u`, and tell whether that changed any."""
         vector = self.space.vector(u)[0]
-        changed, errors = self.likelihood.refine(vector)
+        changed = False
+        # Where estimates fold back, the finest rules would take minutes and still fall short.
+        if has_folds := self.likelihood.share_missed(vector).max() > ACCURACY:
+            changed, errors = self.likelihood.refine(vector, _ROUGH_TOLERANCE, _ROUGH_TABLES)
+            has_folds = self.likelihood.share_missed(vector).max() > ACCURACY
+        if not has_folds:
+            finer, errors = self.likelihood.refine(vector)
+            changed |= finer
         self.error = float(errors.max())
         if changed and self.likelihood.effort > 2 and not isinstance(self._sketch, Likelihood):
             rough = likelihood_for(

@@ -118,9 +118,13 @@ class Likelihood(WeightedRows):
         changed |= any(each[0] for each in results)
         if tabled and self._tables.widen(max(block.reach.max() for block in self.blocks)):
             return True, self.refine(vector, tolerance, of_tables)[1]
+        errors = np.maximum(np.concatenate([each[1] for each in results]), left)
+        return changed, errors + self.share_missed(vector)
+
+    def share_missed(self, vector: np.ndarray) -> np.ndarray:
+        """The share of each row's likelihood that lies in folds, where no finer rule would look."""
         with self._tables.roughly():
-            missed = np.concatenate([block.share_missed(vector) for block in self.blocks])
-        return changed, np.maximum(np.concatenate([each[1] for each in results]), left) + missed
+            return np.concatenate([block.share_missed(vector) for block in self.blocks])
 
 
 def log_likelihood(
