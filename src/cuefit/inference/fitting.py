@@ -13,7 +13,7 @@ from cuefit.inference.problem import Problem
 from cuefit.inference.record import Estimate, Fit, Status
 from cuefit.inference.space import PRIOR_SPREAD
 from cuefit.likelihood import ACCURACY
-from cuefit.observer import Observer, as_observer
+from cuefit.observer import Observer, Prior, as_observer
 from cuefit.trials import Trials
 
 MIN_TRIALS_PER_PARAMETER = 2
@@ -98,7 +98,10 @@ def _diagnosis(problem: Problem, top: Point, ends: np.ndarray) -> tuple[list[Sta
     unlimited = np.fmax(top.u, ends[:, 1]) > np.maximum(space.high - 1e-6, space.centre)
     widest = np.isin(kinds, _PRIOR_WIDTHS) & unlimited
     widest |= (kinds == "prior_mean") & bounded
-    confounded = (kinds == "p_common") & widest.any() & problem.likelihood.binding.infers_cause
+    binding = problem.likelihood.binding
+    # A prior that is cut off stays proper however wide it grows.
+    is_endless = math.isinf(getattr(binding.observer.part(Prior), "cut", math.inf))
+    confounded = (kinds == "p_common") & (widest.any() and is_endless and binding.infers_cause)
     notes = [
         f"{names[k]} sits on its {'lower' if top.u[k] < space.high[k] - 1e-6 else 'upper'} bound, "
         f"{values[k]:.3g}."

@@ -16,7 +16,7 @@ from cuefit.likelihood import normal, roots
 from cuefit.likelihood.chances import BLUR
 from cuefit.observer.parameters import Array
 from cuefit.observer.percept import Signal
-from cuefit.observer.priors import PairPrior
+from cuefit.observer.priors import StimulusPrior
 from cuefit.observer.senses import Senses
 
 Along = Callable[[Array], Array]
@@ -34,8 +34,9 @@ def is_parabola(senses: Senses, signal: Signal) -> bool:
 
 
 def has_one_peak(senses: Senses, signal: Signal) -> bool:
-    independent = not isinstance(senses.prior, PairPrior)
-    return is_parabola(senses, signal) or (senses.assumes_constant_noise and independent)
+    """A prior on a few stimuli leaves plateaus, on which a crossing is ill defined."""
+    dense = not isinstance(senses.prior, StimulusPrior)
+    return is_parabola(senses, signal) or (senses.assumes_constant_noise and dense)
 
 
 def resolved(signal: Along, centre: Array, spread: Array, window: Window) -> Window:

@@ -42,26 +42,27 @@ def sources_for(
 ) -> Sources:
     """A quadrature of the prior that serves measurements from `low` to `high`.
 
-    The points lie in two halves that meet where the integrand has a cusp or a step. They crowd
-    towards the ends of each half, which keeps the midpoint rule exact to high order there. With
-    `thinning`, so many times fewer points have any weight.
+    The points lie in pieces that meet where the integrand has a cusp or a step. With `thinning`, so
+    many times fewer of them have any weight.
     """
-    own = view(p, 0)
-    limits = senses.prior.limits(own)
-    centre = own.get("prior_mean", 0.0)
-    # A noise law may have a cusp at 0, which matters more than the centre of a plain prior.
-    plain = type(senses.prior) in (GaussianPrior, UniformPrior)
-    cusp = 0.0 if plain and not senses.assumes_constant_noise else centre
-    joint = jnp.clip(own.get("reference", cusp), *limits)
-    half = jnp.floor(n_points / 2 / thinning)
-    t, layer = jnp.minimum((np.arange(n_points // 2)[:, None] + 0.5) / half, 1), 5 / half
-    rising, falling = jnp.tanh(t / layer), jnp.tanh((1 - t) / layer)
-    place = (t - layer * (rising - falling + 1)) / (1 - 2 * layer)
-    spacing = (t < 1) * (rising**2 + falling**2 - 1) / (1 - 2 * layer) / half
+    own, channels = view(p, 0), range(len(senses.layout))
+    limits, centre = senses.prior.limits(own), own.get("prior_mean", 0.0)
+    # A noise law may have a cusp at 0, a read-out a step at its reference, and a prior a peak.
+    joints, points, widths = [own.get("reference", 0.0)] * 2, [], []
+    if "reference" not in own and senses.assumes_constant_noise:
+        joints = [centre] * 2
+    elif type(senses.prior) not in (GaussianPrior, UniformPrior):
+        is_lower = centre < joints[0]
+        joints = [jnp.where(is_lower, centre, joints[0]), jnp.where(is_lower, joints[0], centre)]
+        first, last = jnp.clip(joints[0], *limits), jnp.clip(joints[1], *limits) + 1e-9
+        place, spacing = _crowded(n_points // 4, thinning)
+        points.append(first + (last - first) * place)
+        widths.append((last - first) * spacing)
+    place, spacing = _crowded(n_points // 2, thinning)
     # Noise that grows with the source leaves the likelihood a long tail.
-    tail = 1.0 if senses.assumes_constant_noise else half / 16
-    points, widths, channels = [], [], range(len(senses.layout))
-    for side, end, limit in zip((-1, 1), (low, high), limits, strict=True):
+    tail = 1.0 if senses.assumes_constant_noise else n_points / thinning / 32
+    for side, joint, end, limit in zip((-1, 1), joints, (low, high), limits, strict=True):
+        joint = jnp.clip(joint, *limits)
         near, far = (
             jnp.stack(
                 jnp.broadcast_arrays(*(senses.assumed_noise(x, each, p) for each in channels))
@@ -77,8 +78,22 @@ def sources_for(
         extent = jnp.arcsinh(jnp.minimum(tail * span, side * (limit - joint)) / core)
         points.append(joint + side * core * jnp.sinh(extent * place))
         widths.append(core * extent * jnp.cosh(extent * place) * spacing)
-    source = jnp.concatenate(points)
-    return Sources(source, senses.prior.density(source, own) * jnp.concatenate(widths))
+    source, width = (jnp.concatenate(_aligned(each)) for each in (points, widths))
+    return Sources(source, senses.prior.density(source, own) * width)
+
+
+def _crowded(n_points: int, thinning: Array) -> tuple[Array, Array]:
+    """Midpoints in (0, 1) and their spacing. Crowding at the ends keeps the rule exact there."""
+    used = jnp.floor(n_points / thinning)
+    t, layer = jnp.minimum((np.arange(n_points)[:, None] + 0.5) / used, 1), 5 / used
+    rising, falling = jnp.tanh(t / layer), jnp.tanh((1 - t) / layer)
+    place = (t - layer * (rising - falling + 1)) / (1 - 2 * layer)
+    return place, (t < 1) * (rising**2 + falling**2 - 1) / (1 - 2 * layer) / used
+
+
+def _aligned(pieces: Sequence[Array]) -> list[Array]:
+    """With as many rows as the last, since a piece between two fixed joints has only one."""
+    return [jnp.broadcast_to(each, (len(each), pieces[-1].shape[1])) for each in pieces]
 
 
 def sum_over_sources(
