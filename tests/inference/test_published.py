@@ -150,6 +150,7 @@ def test_acerbis_joint_fits(shared):
 def test_flashes_and_beeps_by_location(shared):
     start = time.perf_counter()
     file = shared / "data" / "chan_flashbeep" / "trials.csv"
-    result = cuefit.fit(file, "averaging", absent=0, by=["subject", "location"])
+    bounds = {"sigma_prior": (0.5, 25), "sigma_auditory": (0.05, 10)}
+    result = cuefit.fit(file, "averaging", absent=0, by=["subject", "location"], bounds=bounds)
     print(result, f"{time.perf_counter() - start:.0f} s", sep="\n")
     assert len(result.fits) == 40 and result.fits["converged"].all()

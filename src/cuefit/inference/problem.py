@@ -169,7 +169,7 @@ class Problem:
             start, curvature = self.evaluate(u), None
             if self._sketch is not None:
                 self.match(start)
-                rough = climb(self.nearby, self.nearby(u), low, high, tolerance)
+                rough = climb(self.nearby, self.nearby(u), low, high, tolerance, max_steps=20)
                 start = max(start, self.evaluate(rough.point.u), key=lambda each: each.value)
                 curvature = rough.curvature
             summit = climb(self.evaluate, start, low, high, tolerance, curvature)

@@ -16,6 +16,8 @@ _OFFSETS = {
 }
 # Either part of a mixture may be the narrow one.
 _IN_MIXTURES = {"sigma_prior": (0.0, 0.7, -3.5, -1.8), "laplace_scale": (0.0, -1.5, 1.0, 1.5)}
+# Answers of left or right say so little about the prior that a very narrow one may be best.
+_WITHOUT_LOCATIONS = {"sigma_prior": (0.0, 0.7, 0.0, -3.0)}
 
 
 def starting_points(space: Space, trials: Trials, n_starts: int, seed: int) -> np.ndarray:
@@ -30,7 +32,9 @@ def starting_points(space: Space, trials: Trials, n_starts: int, seed: int) -> n
     spread = np.select([number == 0, number < 4], [0.0, 0.2], 0.8)[:, None]
     starts = first + spread * np.random.default_rng(seed).standard_normal((n_starts, len(space)))
     kinds = [each.named.parameter.name for each in space.coordinates]
-    offsets = _OFFSETS | (_IN_MIXTURES if MIX_WEIGHT.name in kinds else {})
+    is_sided = all(each.kind == "left-right" for each in trials.formats)
+    offsets = _OFFSETS | (_WITHOUT_LOCATIONS if is_sided else {})
+    offsets |= _IN_MIXTURES if MIX_WEIGHT.name in kinds else {}
     for place, kind in enumerate(kinds):
         starts[:, place] += np.resize(offsets.get(kind, 0.0), n_starts)
     return np.clip(starts, space.low, space.high)
