@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 
 from cuefit.likelihood.chances import blur_on_grid, gate_chances, report_chance
-from cuefit.likelihood.slices import follows_second
+from cuefit.likelihood.slicing import follows_second
 from cuefit.likelihood.table_sums import point_weights
 from cuefit.likelihood.tables import Table
 from cuefit.likelihood.task import Report, Row, in_order

@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 from cuefit.likelihood import cloud
 from cuefit.likelihood.rules import N_HERMITE, GridRule, PanelRule, Rule
-from cuefit.likelihood.slices import has_corners, has_inner_nodes
+from cuefit.likelihood.slicing import has_corners, has_inner_nodes
 from cuefit.likelihood.task import Task, any_pinned, gates_of, reports_of
 from cuefit.observer.decisions import Soft, Threshold
 from cuefit.observer.gaussian import structures_of

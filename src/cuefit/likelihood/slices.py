@@ -17,11 +17,17 @@ import numpy as np
 from cuefit.likelihood import cuts, normal, roots
 from cuefit.likelihood.chances import blur_on_grid, gate_chances, report_chance
 from cuefit.likelihood.rules import legendre
+from cuefit.likelihood.slicing import (
+    cutting_gates,
+    follows_second,
+    has_corners,
+    is_plain_interval,
+    is_same,
+)
 from cuefit.likelihood.task import Panel, Report, Row, any_pinned, in_order, windows
-from cuefit.observer.decisions import Threshold
 from cuefit.observer.outcomes import Conditions
 from cuefit.observer.parameters import Array
-from cuefit.observer.percept import AVERAGED, FUSED, SEGREGATED, Aim, Perceive, Percept
+from cuefit.observer.percept import AVERAGED, SEGREGATED, Aim, Perceive, Percept
 from cuefit.observer.senses import Senses
 
 OUTER_NODES, INNER_NODES = 16, 12
@@ -59,7 +65,7 @@ class Slices:
         self.perceive, self.still = perceive, still
         self.reports = in_order(reports)
         # The reports of one estimate bound the slice together.
-        self.bounding = [each for each in self.reports if _same(each.aim, self.reports[0].aim)]
+        self.bounding = [each for each in self.reports if is_same(each.aim, self.reports[0].aim)]
         self.further = self.reports[len(self.bounding) :]
         self.cutting = cutting_gates(senses, reports, gates)
         self.gates = tuple(each for each in gates if each not in self.cutting)
@@ -71,7 +77,8 @@ class Slices:
             for mean, spread in senses.measure_all(row.stimuli, row.p)
         ]
         self.follows_second = follows_second(self.reports, [axis.spread for axis in axes])
-        self.own, self.other = [*self._swapped(axes), None][:2]
+        axes = self._swapped(axes)
+        self.own, self.other = axes[0], axes[1] if len(axes) == 2 else None
 
     def mass(self) -> Array:
         other, weights = self._slices()
@@ -82,7 +89,7 @@ class Slices:
             low, high = self._ends(other)
             if self.cutting:
                 low, high = self._cut(low, high, other)
-            if _is_plain_interval(self.reports, self.gates):
+            if is_plain_interval(self.reports, self.gates):
                 ends = ((end - self.own.mean) / self.own.spread for end in (low, high))
                 return (normal.between(*ends) * weights).sum(axis=(0, 1)) / self.row.inner.among
             own, inside = self._nodes(low, high, crowded=not first or first.form.discrete)
@@ -121,7 +128,7 @@ class Slices:
         low = reduce(jnp.maximum, (each.low - reach * each.noise for each in self.bounding))
         high = reduce(jnp.minimum, (each.high + reach * each.noise for each in self.bounding))
         targets = jnp.stack([low, jnp.maximum(low, high)])
-        if self.reports[0].form.discrete:
+        if any(each.form.discrete for each in self.bounding):
             ends = self._root(self.perceive, targets, other)[0]
         else:  # The integrand has died away at these ends, so their movement does not count.
             ends = stop(self._root(self.still, *stop((targets, other)))[0])
@@ -145,7 +152,8 @@ class Slices:
         if self.other is not None:
             is_narrowed = bool(self.reports) and not self.reports[0].form.discrete
             narrowed = (low + high) / 2, (high - low) / (2 * self.row.reach)
-            window = cuts.resolved(moving, *(narrowed if is_narrowed else self.own[:2]), window)
+            centre, spread = narrowed if is_narrowed else self.own[:2]
+            window = cuts.resolved(moving, centre, spread, window)
         rounding = (
             self.own.spread / 2 if has_corners(self.senses, self.reports, self.cutting) else None
         )
@@ -221,50 +229,6 @@ class Slices:
         for report in self.further:
             chances *= report_chance(percept, report, blur)
         return chances
-
-
-def follows_second(reports: Sequence[Report], spreads: Sequence[Array]) -> Array:
-    """Whether the first report follows the second measurement most, so slices run along that."""
-    if len(spreads) == 2 and reports and reports[0].aim.structure == FUSED:
-        return spreads[1] < spreads[0]
-    return bool(reports and reports[0].aim.channel)
-
-
-def cutting_gates(senses: Senses, reports: Sequence[Report], gates: Conditions) -> Conditions:
-    """The thresholds that can be solved for in each slice. None, if any edge needs smoothing."""
-    found = tuple(each for each in gates if isinstance(each[0], Threshold))
-    reports = in_order(reports)
-    signals = {decision.signal for decision, _ in found if decision.signal}
-    solvable = (
-        len(signals) == 1
-        and cuts.has_one_peak(senses, *signals)
-        and not any_pinned(reports)
-        and not any(each.form.discrete and not _same(each.aim, reports[0].aim) for each in reports)
-    )
-    return found if solvable else ()
-
-
-def has_corners(senses: Senses, reports: Sequence[Report], gates: Conditions) -> bool:
-    """Whether a gate's edge meets that of a discrete report."""
-    is_cut = senses.is_a_pair and bool(cutting_gates(senses, reports, gates))
-    return is_cut and bool(reports) and all(each.form.discrete for each in reports)
-
-
-def has_inner_nodes(senses: Senses, reports: Sequence[Report], gates: Conditions) -> bool:
-    uncut = tuple(each for each in gates if each not in cutting_gates(senses, reports, gates))
-    return not any_pinned(reports) and not _is_plain_interval(reports, uncut)
-
-
-def _is_plain_interval(reports: Sequence[Report], gates: Conditions) -> bool:
-    """Whether all that is asked of a slice is that it lie between two roots."""
-    return not gates and all(
-        each.form.sharp and each.form.discrete and _same(each.aim, reports[0].aim)
-        for each in reports
-    )
-
-
-def _same(first: Aim, second: Aim) -> bool:
-    return first == second or first.structure == second.structure == FUSED
 
 
 def _midpoints(panel: Panel, n_nodes: int, bordered: bool) -> tuple[Array, Array]:

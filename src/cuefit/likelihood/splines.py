@@ -41,7 +41,7 @@ def coefficients(n_axes: int, room: int, values: Array) -> Array:
 def _sharpening(size: int) -> np.ndarray:
     """`_SHARPEN` as a matrix, which XLA applies far faster than a filter."""
     padded = np.pad(np.eye(size), ((3, 3), (0, 0)), "reflect", reflect_type="odd")
-    return sum(tap * padded[k : k + size] for k, tap in enumerate(_SHARPEN))
+    return np.tensordot(_SHARPEN, [padded[k : k + size] for k in range(len(_SHARPEN))], 1)
 
 
 def read(stencils: Sequence[Stencil], spline: Array) -> Array:

@@ -113,8 +113,10 @@ def tabulate(
 
     values, slopes = with_slopes(fields, len(believed(senses)))
     room = min(each for each in _ROOMS if each >= size)
-    fitted = jax.tree.map(partial(splines.coefficients, len(x), room), (values, slopes))
-    return Table(tuple(grids), *fitted, None, values, slopes.log_ratio)
+    fitted, fitted_slopes = jax.tree.map(
+        partial(splines.coefficients, len(x), room), (values, slopes)
+    )
+    return Table(tuple(grids), fitted, fitted_slopes, None, values, slopes.log_ratio)
 
 
 def with_slopes(function: Callable[[Array], Any], n: int) -> tuple[Any, Any]:

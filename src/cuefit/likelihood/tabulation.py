@@ -46,7 +46,7 @@ class Tabulation:
             state = np.append(vector[places], [self._level, *extent]).tobytes()
             if key not in self._current or self._current[key][0] != state:
                 leaves = kernels[self._level](vector[places], span, extent, listed)
-                self._current[key] = state, layout.unflatten(leaves)._replace(listed=few)
+                self._current[key] = state, jax.tree.unflatten(layout, leaves)._replace(listed=few)
             return self._current[key][1]
 
         return table
