@@ -14,6 +14,7 @@ import numpy as np
 
 from cuefit.likelihood import normal, roots
 from cuefit.likelihood.chances import BLUR
+from cuefit.likelihood.task import Window
 from cuefit.observer.parameters import Array
 from cuefit.observer.percept import Signal
 from cuefit.observer.priors import StimulusPrior
@@ -23,7 +24,6 @@ Along = Callable[[Array], Array]
 """A signal at places along each slice. Arrays are slices x places x rows."""
 Crossings = Callable[[Array], tuple[Array, Array]]
 """Where a signal rises above a level and falls below it; one place twice, if it stays below."""
-Window = tuple[Array | None, Array | None]
 _N_PROBES = 12
 
 stop = jax.lax.stop_gradient

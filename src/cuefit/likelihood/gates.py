@@ -15,7 +15,7 @@ from cuefit.likelihood import normal
 from cuefit.likelihood.linear import Spread, dot, given, moments
 from cuefit.likelihood.roots import of_square
 from cuefit.likelihood.rules import MAX_PANELS, legendre
-from cuefit.likelihood.task import Panel, Report, Row
+from cuefit.likelihood.task import ENDLESS, Panel, Report, Row, Window
 from cuefit.observer.decisions import Soft
 from cuefit.observer.gaussian import GaussianBelief
 from cuefit.observer.parameters import Array
@@ -132,7 +132,7 @@ def within_bin(
     spread: Spread,
     belief: GaussianBelief,
     report: Report,
-    window: tuple[Array | None, Array | None],
+    window: Window,
     row: Row,
 ) -> Array:
     """The chance of a discrete report without motor noise, with the signal beyond one level.
@@ -164,19 +164,41 @@ def within_bin(
     return (weights * within(shape, *window, row)).sum(axis=(0, 1))
 
 
-def softly(shape: Saddle, decision: Soft, result: int, row: Row) -> Array:
-    """The mean chance of one result of a soft decision."""
-    places = row.inner.number * _MIDPOINTS_PER_PANEL + np.arange(_MIDPOINTS_PER_PANEL)[:, None]
-    step = 2 * row.reach / (row.inner.among * _MIDPOINTS_PER_PANEL)
-    z = (places + 0.5) * step - row.reach
-    v = shape.v + shape.v_spread * z
+def softly(shape: Saddle, decision: Soft, result: int, window: Window | None, row: Row) -> Array:
+    """The mean chance of one result of a soft decision, where the signal lies in its window."""
     if shape.u_spread is None:
         u, weights = jnp.asarray(shape.u)[None], 1 / row.outer.among[None]
     else:
         nodes, weights = _hermite(row.outer)
         u = shape.u + shape.u_spread * nodes
-    chances = decision.either((shape.peak + u * u)[:, None] - v * v, row.p)[result]
-    return ((chances * weights[:, None]).sum(axis=0) * normal.density(z)).sum(axis=0) * step
+    height = (shape.peak + u * u)[:, None]
+    if window is None:
+        places = row.inner.number * _MIDPOINTS_PER_PANEL + np.arange(_MIDPOINTS_PER_PANEL)[:, None]
+        step = 2 * row.reach / (row.inner.among * _MIDPOINTS_PER_PANEL)
+        z = (places + 0.5) * step - row.reach
+    else:
+        z, step = _nodes_within(shape, height, window, row)
+    v = shape.v + shape.v_spread * z
+    chances = decision.either(height - v * v, row.p)[result] * weights[:, None]
+    if window is None:  # All values of u share their nodes.
+        return (chances.sum(axis=0) * normal.density(z)).sum(axis=0) * step
+    return (chances * normal.density(z) * step).sum(axis=(0, 1))
+
+
+def _nodes_within(shape: Saddle, height: Array, window: Window, row: Row) -> tuple[Array, Array]:
+    """Standard scores of v, and their spacing, on the two stretches that the window leaves."""
+    far = ENDLESS if window[0] is None else of_square(height - window[0])
+    near = 0.0 if window[1] is None else of_square(height - window[1])
+    t, spacing = legendre(row.inner)
+    ends = [
+        jnp.clip((end - shape.v) / shape.v_spread, -row.reach, row.reach) + 0 * height
+        for end in (-far, -near, near, far)
+    ]
+    pieces = (ends[:2], ends[2:])
+    return (
+        jnp.concatenate([low + (high - low) * t for low, high in pieces], axis=1),
+        jnp.concatenate([(high - low) * spacing for low, high in pieces], axis=1),
+    )
 
 
 def _hermite(panel: Panel) -> tuple[Array, Array]:

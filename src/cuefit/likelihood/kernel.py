@@ -146,14 +146,16 @@ def _integrate(
     if method is Method.CLOSED_FORM:
         chances = (linear.chance(spread, belief, each) for each in reports if each.form.discrete)
         return Integral(log_density, prod(chances) / n_panels)
-    decision, result = gates[0]
+    decision = gates[0][0]
     assert decision.signal is not None
     if method is Method.THRESHOLD_IN_BIN:
         window = windows(gates, row.p)[decision.signal]
         passed = gate_integrals.within_bin(decision.signal, spread, belief, reports[0], window, row)
         return Integral(0.0, passed / row.inner.among)
     shape = gate_integrals.saddle(decision.signal, spread, belief, any_pinned(reports))
-    if isinstance(decision, Soft):
-        return Integral(log_density, gate_integrals.softly(shape, decision, result, row))
+    for soft, result in gates:
+        if isinstance(soft, Soft):
+            confined = windows(gates, row.p).get(decision.signal)
+            return Integral(log_density, gate_integrals.softly(shape, soft, result, confined, row))
     passed = gate_integrals.within(shape, *windows(gates, row.p)[decision.signal], row)
     return Integral(log_density, passed / row.inner.among)

@@ -41,12 +41,12 @@ def method_for(task: Task, term: Outcome) -> Method:
             return Method.CLOSED_FORM
         decisions = [decision for decision, _ in gates]
         if senses.is_a_pair and len({each.signal for each in decisions}) == 1:
-            if all(isinstance(each, Threshold) for each in decisions):
+            if not (others := [each for each in decisions if not isinstance(each, Threshold)]):
                 if not discrete:
                     return Method.THRESHOLD
                 if len(reports) == 1 and reports[0].form.sharp and len(set(decisions)) == 1:
                     return Method.THRESHOLD_IN_BIN
-            elif not discrete and len(decisions) == 1 and isinstance(decisions[0], Soft):
+            elif not discrete and [isinstance(each, Soft) for each in others] == [True]:
                 return Method.SOFT
     return Method.SLICES if senses.is_a_pair or len(senses.layout) == 1 else Method.CLOUD
 

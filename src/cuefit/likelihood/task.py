@@ -18,6 +18,8 @@ from cuefit.observer.senses import Senses
 
 ENDLESS = 1e30
 """Stands for an open end. Unlike infinity, it leaves derivatives finite."""
+Window = tuple[Array | None, Array | None]
+"""The ends of an interval. None is an open one."""
 
 
 class Form(NamedTuple):
@@ -130,8 +132,8 @@ def gates_of(term: Outcome) -> Conditions:
     return tuple(each for each in term.conditions if not isinstance(each[0], Chance))
 
 
-def windows(gates: Conditions, p: Values) -> dict[Signal, tuple[Array | None, Array | None]]:
-    """The interval to which thresholds confine each signal. None is an open end."""
+def windows(gates: Conditions, p: Values) -> dict[Signal, Window]:
+    """The interval to which thresholds confine each signal."""
     levels: dict[Signal, tuple[list[Array], list[Array]]] = {}
     for decision, result in gates:
         if isinstance(decision, Threshold) and decision.signal:
