@@ -37,12 +37,12 @@ def fit_model(
     summit, curvature, ends = _explored(problem, problem.maximise(), intervals)
     top = summit.point
     statuses, notes = _diagnosis(problem, top, ends)
-    accurate = problem.error <= ACCURACY
+    accurate = summit.error <= ACCURACY
     if not accurate:
         notes.insert(
             0,
             f"{observer.name} cannot be computed accurately at this optimum: a trial's "
-            f"log-likelihood may be off by {problem.error:.1g}. Bound the noise and the prior's "
+            f"log-likelihood may be off by {summit.error:.1g}. Bound the noise and the prior's "
             "width further from 0, or choose simpler parts.",
         )
     if not summit.converged:

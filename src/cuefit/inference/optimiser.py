@@ -30,6 +30,8 @@ class Summit(NamedTuple):
     """To where the local quadratic has its top."""
     gain: float
     curvature: np.ndarray
+    error: float = math.nan
+    """The largest in a trial's log-likelihood there, once that has been measured."""
 
 
 def climb(

@@ -46,8 +46,6 @@ class Problem:
         self.options = options
         self.likelihood = likelihood_for(trials, observer, options)
         self.space = Space(self.likelihood, options)
-        self.error = 0.0
-        """The largest error of a row's integral, where they were last refined."""
         self._is_conditional = bool((self.likelihood.power < 0).any())
         self._sketch = self.likelihood.sketch()
         unused = np.ones(len(self.space), dtype=bool)
@@ -97,25 +95,17 @@ class Problem:
                 value=top.value - rough.value, gradient=top.gradient - rough.gradient
             )
 
-    def refine(self, u: np.ndarray) -> bool:
-        """Make the integrals accurate at `u`, and tell whether that changed any."""
+    def refine(self, u: np.ndarray) -> tuple[bool, float]:
+        """Make the integrals accurate at `u`. Gives whether any changed, and the largest error."""
         vector = self.space.vector(u)[0]
-        changed = False
-        # Where estimates fold back, the finest rules would take minutes and still fall short.
-        if has_folds := self.likelihood.share_missed(vector).max() > ACCURACY:
-            changed, errors = self.likelihood.refine(vector, _ROUGH_TOLERANCE, _ROUGH_TABLES)
-            has_folds = self.likelihood.share_missed(vector).max() > ACCURACY
-        if not has_folds:
-            finer, errors = self.likelihood.refine(vector)
-            changed |= finer
-        self.error = float(errors.max())
+        changed, errors = self.likelihood.refine(vector)
         if changed and self.likelihood.effort > 2 and not isinstance(self._sketch, Likelihood):
             rough = likelihood_for(
                 self.likelihood.trials, self.likelihood.binding.observer, self.options
             )
             rough.refine(vector, _ROUGH_TOLERANCE, _ROUGH_TABLES)
             self._sketch = rough.sketch() or rough
-        return changed
+        return changed, float(errors.max())
 
     def maximise(self) -> Summit:
         """The best summit from all starts, with the integrals accurate there."""
@@ -162,10 +152,11 @@ class Problem:
     def polish(self, u: np.ndarray) -> Summit:
         """Climb from near a summit, refining the integrals until they are accurate at its top."""
         low, high = self.space.low, self.space.high
-        self.refine(u)
+        error = self.refine(u)[1]
         while True:
             # Integrals that cannot be made accurate are too rough for a fine climb.
-            tolerance = TOLERANCE if self.error <= ACCURACY else _ROUGH_CLIMB
+            was_accurate = error <= ACCURACY
+            tolerance = TOLERANCE if was_accurate else _ROUGH_CLIMB
             start, curvature = self.evaluate(u), None
             if self._sketch is not None:
                 self.match(start)
@@ -174,9 +165,9 @@ class Problem:
                 curvature = rough.curvature
             summit = climb(self.evaluate, start, low, high, tolerance, curvature)
             moved, u = np.abs(summit.point.u - u).max(initial=0), summit.point.u
-            was_inaccurate = self.error > ACCURACY
-            if moved < 0.05 or not self.refine(u) or (was_inaccurate and self.error > ACCURACY):
-                return summit
+            changed, error = self.refine(u) if moved >= 0.05 else (False, error)
+            if not (changed if was_accurate else error <= ACCURACY):
+                return summit._replace(error=error)
 
 
 def _leads_to(place: Summit, summit: Summit, tolerance: float) -> bool:

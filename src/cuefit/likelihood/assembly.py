@@ -1,13 +1,13 @@
 """From the factors of a table's trials to blocks of distinct rows."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from cuefit.errors import CuefitError
 from cuefit.likelihood.block import Block
-from cuefit.likelihood.tables import Table
+from cuefit.likelihood.tables import table_needs
 from cuefit.likelihood.tabulation import Tabulation
 from cuefit.likelihood.task import ENDLESS, Task, task_for
 from cuefit.observer.binding import Binding
@@ -27,12 +27,13 @@ class _Piece(NamedTuple):
 
 
 def assemble(
-    binding: Binding, tables: Tabulation, asked: Asked, fixed: Mapping[str, float]
+    binding: Binding, asked: Asked, fixed: Mapping[str, float]
 ) -> tuple[list[Block], np.ndarray]:
     """The blocks, and for each factor its row, counted through all of them."""
     trials = binding.trials
     said = np.where(asked.unity, trials.unity[asked.trial], -1)
     gathered: dict[tuple, list[_Piece]] = {}
+    tables: dict[tuple, Tabulation] = {}
     for question, factors in questions(trials, binding.observer, asked, said):
         says = (YES if said[factors[0]] else NO) if question.unity else None
         for task, table, piece in _pieces(
@@ -53,12 +54,12 @@ def assemble(
 
 def _pieces(
     binding: Binding,
-    tables: Tabulation,
+    tables: dict[tuple, Tabulation],
     question: Question,
     says: int | None,
     trials: np.ndarray,
     fixed: Mapping[str, float],
-) -> Iterator[tuple[Task, Callable[[np.ndarray], Table] | None, _Piece]]:
+) -> Iterator[tuple[Task, Tabulation | None, _Piece]]:
     senses, found = question.senses, outcomes(binding.observer, question)
     motor = np.array(binding.motor_places(question, trials), dtype=int).reshape(-1, len(trials))
     sharp = np.isin(motor, binding.zeros(fixed)) & (not isinstance(senses.readout, Sampled))
@@ -71,8 +72,19 @@ def _pieces(
     for members in equal_rows(np.vstack([sharp, *context, np.zeros(len(trials))]).T):
         task = task_for(question, found, says, sharp[:, members[0]].tolist())
         _check(task)
-        table = tables.maker(question, trials[members[:1]]) if tabled else None
+        table = _table(binding, tables, question, trials[members[:1]]) if tabled else None
         yield task, table, _Piece(members, places[:, members], data[:, members])
+
+
+def _table(
+    binding: Binding, tables: dict[tuple, Tabulation], question: Question, trial: np.ndarray
+) -> Tabulation:
+    """The one for all trials whose parameters are those of this one."""
+    places = np.concatenate(binding.places(question, table_needs(question.senses), trial))
+    key = (question.senses, question.columns, *places)
+    if key not in tables:
+        tables[key] = Tabulation(binding, question, places)
+    return tables[key]
 
 
 def _data(binding: Binding, question: Question, rows: np.ndarray) -> np.ndarray:

@@ -1,17 +1,17 @@
 """Rows that share a kernel, and how finely each of them is integrated."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from cuefit.likelihood.kernel import compiled_folds, compiled_task
-from cuefit.likelihood.tables import Table
+from cuefit.likelihood.tabulation import Tabulation
 from cuefit.likelihood.task import Task
 
 USUAL_REACH, MAX_REACH = 5.5, 36.0
 _LEAST, _STEEPEST = 1e-280, 1e20
-_NEARBY = 0.02
+_NEARBY, _SPARE_LEEWAY = 0.02, 1.5
 
 
 class Plan(NamedTuple):
@@ -34,27 +34,29 @@ class Block:
         task: Task,
         places: np.ndarray,
         data: np.ndarray,
-        table: Callable[[np.ndarray], Table] | None,
+        table: Tabulation | None,
     ) -> None:
         self.task, self.places, self.data, self.table = task, places, data, table
         self.n_rows = data.shape[1]
         self._kernel, self.rule, self.is_numerical = compiled_task(task)
         self.levels = np.repeat(self.rule.base[:, None], self.n_rows, axis=1)
-        self.reach = np.full(self.n_rows, USUAL_REACH)
+        self.reach, self.leeway = np.full(self.n_rows, USUAL_REACH), np.zeros(self.n_rows)
         self._plan: Plan | None = None
 
     @classmethod
-    def joined(cls, blocks: Sequence["Block"], starts: Sequence[int]) -> "Block":
+    def joined(
+        cls, blocks: Sequence["Block"], starts: Sequence[int], table: Tabulation | None
+    ) -> "Block":
         """Blocks of one task and table, with their rules, for a vector that holds theirs."""
-        first, table = blocks[0], blocks[0].table
         whole = cls(
-            first.task,
+            blocks[0].task,
             np.hstack([each.places + start for each, start in zip(blocks, starts, strict=True)]),
             np.hstack([each.data for each in blocks]),
-            (lambda vector: table(vector[starts[0] :])) if table else None,
+            table,
         )
         whole.levels = np.hstack([each.levels for each in blocks])
         whole.reach = np.hstack([each.reach for each in blocks])
+        whole.leeway = np.hstack([each.leeway for each in blocks])
         return whole
 
     def evaluate(self, vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -63,7 +65,7 @@ class Block:
         return self._run(vector, self._plan)
 
     def refine(
-        self, vector: np.ndarray, tolerance: float, log_width: float
+        self, vector: np.ndarray, tolerance: np.ndarray, log_width: float
     ) -> tuple[bool, np.ndarray]:
         """Integrate each row so finely that a finer rule changes its log by less than `tolerance`.
 
@@ -90,10 +92,10 @@ class Block:
                 changes[axis] = np.abs(checked - value)
                 # Two rules may agree by chance, but then they part at slightly other widths.
                 nearby = np.abs((checked_slopes - slopes) * nudges).max(axis=0)
-                is_coarse = np.maximum(changes[axis], nearby) > tolerance
+                is_coarse = np.maximum(changes[axis], nearby) > tolerance[rows]
                 grown[axis] += is_coarse & self.rule.allows(grown + step)
             errors[rows] = changes.max(axis=0)
-            surprise = np.maximum(-value - log_width, 0) - np.log(tolerance / 10)
+            surprise = np.maximum(-value - log_width, 0) - np.log(tolerance[rows] / 10)
             needed = np.minimum(np.sqrt(2 * surprise), np.minimum(1.5 * reach, MAX_REACH))
             self.reach[rows] = np.where(needed > reach, np.minimum(needed + 0.3, MAX_REACH), reach)
             self.levels[:, rows] = grown
@@ -102,23 +104,30 @@ class Block:
                 changed, self._plan = True, None
         return changed, errors
 
-    def share_missed(self, vector: np.ndarray) -> np.ndarray:
-        """The share of each row's likelihood that lies where no rule, however fine, would look."""
+    def span_folds(self, vector: np.ndarray) -> tuple[bool, np.ndarray]:
+        """Widen the slices of rows whose estimates fold back.
+
+        Gives whether any changed, and the share of each row's likelihood that is missed even so.
+        """
         if self.table is None or self.task.senses.assumes_constant_noise or not self.task.forms:
-            return np.zeros(self.n_rows)
-        plan = self._planned(np.arange(self.n_rows), 0 * self.levels)
+            return False, np.zeros(self.n_rows)
+        plan = self._planned(np.arange(self.n_rows), self.levels * [[1], [0]])
         inputs = np.concatenate([vector[plan.places], plan.data])
-        missed = compiled_folds(self.task)(inputs, self.table(vector))[0]
-        return np.exp(np.minimum(missed - self.evaluate(vector)[0], 0))
+        needed, missed = compiled_folds(self.task)(inputs, self.table(vector))
+        needed, missed = np.fmax.reduceat(needed, plan.starts), np.add.reduceat(missed, plan.starts)
+        if (short := needed > self.leeway).any():
+            self.leeway[short], self._plan = _SPARE_LEEWAY * needed[short], None
+        if missed.any():
+            missed = np.minimum(missed * np.exp(-self.evaluate(vector)[0]), 1)
+        return bool(short.any()), missed
 
     def _planned(self, rows: np.ndarray, levels: np.ndarray) -> Plan:
         counts = self.rule.n_panels(levels)
         starts, each = np.cumsum(counts) - counts, np.repeat(rows, counts)
         number = np.arange(len(each)) - np.repeat(starts, counts)
         rule = self.rule.inputs(np.repeat(levels, counts, axis=1), number)
-        return Plan(
-            self.places[:, each], np.vstack([self.data[:, each], self.reach[each], *rule]), starts
-        )
+        data = np.vstack([self.data[:, each], self.reach[each], self.leeway[each], *rule])
+        return Plan(self.places[:, each], data, starts)
 
     def _run(self, vector: np.ndarray, plan: Plan) -> tuple[np.ndarray, np.ndarray]:
         table = self.table(vector) if self.table else None

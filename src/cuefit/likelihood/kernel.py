@@ -8,8 +8,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from cuefit.likelihood import cloud, folds, linear, lookup, table_sums, tables
+from cuefit.likelihood import cloud, linear, lookup, table_sums, tables
 from cuefit.likelihood import gates as gate_integrals
+from cuefit.likelihood.folds import Folds
 from cuefit.likelihood.methods import Method, method_for, nodes_per_panel, rule_for
 from cuefit.likelihood.rules import Rule
 from cuefit.likelihood.slices import Slices
@@ -61,20 +62,24 @@ def _kernel(task: Task, inputs: Array, table: tables.Table | None) -> Array:
 
 @cache
 def compiled_folds(task: Task) -> Callable[..., np.ndarray]:
-    """A kernel for the log of the likelihood that the task's own kernel misses in folds."""
+    """A kernel for the leeway that folds call for, and the likelihood that is missed in them."""
 
     def kernel(inputs: Array, table: tables.Table) -> Array:
-        def missed(task: Task, term: Outcome, reports: list[Report], row: Row) -> Integral:
-            lost = (
-                folds.missed(task.senses, table, reports, gates_of(term), row) if reports else 0.0
-            )
-            return Integral(0.0, lost)
-
         moving, data = _parted(task, inputs)
-        value, (scale, _) = _likelihood(missed, task, data, moving)
-        return (scale + jnp.log(value))[None]
+        leeways = [0 * data[0]]
 
-    return row_kernel(("folds", task), kernel, 4)
+        def missed(task: Task, term: Outcome, reports: list[Report], row: Row) -> Integral:
+            if not reports:
+                return Integral(0.0, 0.0)
+            folds = Folds(_tabled_slices(table, task, term, reports, row), table)
+            leeways.append(folds.leeway())
+            return Integral(0.0, folds.missed(gates_of(term)))
+
+        value, (scale, _) = _likelihood(missed, task, data, moving)
+        return jnp.stack([reduce(jnp.maximum, leeways), jnp.exp(scale) * value])
+
+    run = row_kernel(("folds", task), kernel, 8)
+    return lambda inputs, table: run(inputs, table.without_points())
 
 
 def _parted(task: Task, inputs: Array) -> tuple[list[Array], Array]:
@@ -89,9 +94,9 @@ def _likelihood(
     n_reports, inputs = len(task.forms), iter(data)
     stimuli = tuple(next(inputs) for _ in task.senses.layout)
     lows, highs, log_guesses = ([next(inputs) for _ in task.forms] for _ in range(3))
-    rating, reach, *panels = inputs
+    rating, reach, leeway, *panels = inputs
     p = {**unpack(task.senses, task.needed, moving[n_reports:]), "rating": rating}
-    row = Row(p, stimuli, reach, Panel(*panels[:2]), Panel(*panels[2:4]), tuple(panels[4:]))
+    row = Row(p, stimuli, reach, leeway, Panel(*panels[:2]), Panel(*panels[2:4]), tuple(panels[4:]))
     parts = []
     for term in task.terms:
         reports = reports_of(task, term, lows, highs, moving[:n_reports])
@@ -111,6 +116,13 @@ def _likelihood(
     return sum(terms, 0 * reach), (scale, sum(guesses, 0 * reach))
 
 
+def _tabled_slices(
+    table: tables.Table, task: Task, term: Outcome, reports: list[Report], row: Row
+) -> Slices:
+    perceivers = lookup.perceivers(task.senses, table, row.p, any_pinned(reports))
+    return Slices(task.senses, reports, gates_of(term), row, *perceivers)
+
+
 def _integrate(
     table: tables.Table | None, task: Task, term: Outcome, reports: list[Report], row: Row
 ) -> Integral:
@@ -121,8 +133,7 @@ def _integrate(
     if table is not None:
         if method is Method.TABLE:
             return Integral(0.0, table_sums.judged(senses, table, gates, row) / n_panels)
-        perceivers = lookup.perceivers(senses, table, row.p, any_pinned(reports))
-        return Integral(0.0, Slices(senses, reports, gates, row, *perceivers).mass())
+        return Integral(0.0, _tabled_slices(table, task, term, reports, row).mass())
 
     belief = senses.gaussian_belief(row.p)
     if isinstance(senses.readout, Sampled):

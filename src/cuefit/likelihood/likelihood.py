@@ -10,6 +10,7 @@ import pandas as pd
 from cuefit.io import as_trials
 from cuefit.likelihood.assembly import assemble
 from cuefit.likelihood.block import Block
+from cuefit.likelihood.refinement import Refinement
 from cuefit.likelihood.scoring import factors
 from cuefit.likelihood.sketch import sketched, thinned
 from cuefit.likelihood.tabulation import Tabulation
@@ -82,8 +83,10 @@ class Likelihood(WeightedRows):
         self.trials, self.binding = trials, Binding(trials, observer, split)
         self.asked, self.power = factors(trials, score, independent_reports, observer.has(Ratings))
         self.scored = np.unique(self.asked.trial)
-        self._tables = Tabulation(self.binding)
-        blocks, self.row_of_factor = assemble(self.binding, self._tables, self.asked, fixed)
+        blocks, self.row_of_factor = assemble(self.binding, self.asked, fixed)
+        self._by_table: dict[Tabulation | None, list[Block]] = {}
+        for block in blocks:
+            self._by_table.setdefault(block.table, []).append(block)
         super().__init__(blocks, np.bincount(self.row_of_factor, self.power))
 
     def by_trial(self, of_rows: np.ndarray) -> np.ndarray:
@@ -99,7 +102,8 @@ class Likelihood(WeightedRows):
             [b.rule.n_panels(b.levels).sum(), b.rule.n_panels(b.rule.base) * b.n_rows]
             for b in self.blocks
         ]
-        return float(np.divide(*np.sum(panels, axis=0)) * self._tables.growth)
+        growth = max((table.growth for table in self._by_table if table), default=1.0)
+        return float(np.divide(*np.sum(panels, axis=0)) * growth)
 
     def refine(
         self, vector: np.ndarray, tolerance: float = TOLERANCE, of_tables: float = ACCURACY / 2
@@ -107,24 +111,10 @@ class Likelihood(WeightedRows):
         """Make the integrals accurate at `vector`. Gives whether any changed, and rows' errors."""
         spreads = [vector[k] for k, each in self.binding.named.items() if each.parameter is SIGMA]
         log_width = float(np.log(min(spreads, default=1.0)))
-        tabled = any(block.table for block in self.blocks)
-
-        def refine_tables() -> tuple[bool, np.ndarray]:
-            bound = max(2 * tolerance, of_tables)
-            return self._tables.refine(lambda: self.evaluate(vector)[0], bound)
-
-        changed, left = refine_tables() if tabled else (False, np.zeros(self.n_rows))
-        results = [block.refine(vector, tolerance, log_width) for block in self.blocks]
-        changed |= any(each[0] for each in results)
-        if tabled and self._tables.widen(max(block.reach.max() for block in self.blocks)):
-            return True, self.refine(vector, tolerance, of_tables)[1]
-        errors = np.maximum(np.concatenate([each[1] for each in results]), left)
-        return changed, errors + self.share_missed(vector)
-
-    def share_missed(self, vector: np.ndarray) -> np.ndarray:
-        """The share of each row's likelihood that lies in folds, where no finer rule would look."""
-        with self._tables.roughly():
-            return np.concatenate([block.share_missed(vector) for block in self.blocks])
+        refinement = Refinement(vector, tolerance, max(2 * tolerance, of_tables), log_width)
+        for table, blocks in self._by_table.items():
+            refinement.run(blocks, table)
+        return refinement.changed, np.concatenate([refinement.errors[b] for b in self.blocks])
 
 
 def log_likelihood(

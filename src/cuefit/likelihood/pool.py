@@ -6,6 +6,7 @@ import numpy as np
 
 from cuefit.likelihood.block import Block
 from cuefit.likelihood.likelihood import WeightedRows
+from cuefit.likelihood.tabulation import Tabulation
 
 
 class Pool:
@@ -14,13 +15,17 @@ class Pool:
     def __init__(self, likelihoods: Sequence[WeightedRows], lengths: Sequence[int]) -> None:
         self._ends = np.cumsum(lengths)
         gathered: dict[tuple, list[tuple[Block, np.ndarray, int]]] = {}
+        tables: dict[Tabulation | None, Tabulation | None] = {None: None}
         for likelihood, start in zip(likelihoods, self._ends - lengths, strict=True):
             for block, weights in likelihood.weighted_blocks():
-                gathered.setdefault((block.task, block.table), []).append((block, weights, start))
-        self._parts = [
-            (Block.joined(blocks, starts), np.concatenate(weights))
-            for blocks, weights, starts in (zip(*each, strict=True) for each in gathered.values())
-        ]
+                if block.table:
+                    tables.setdefault(block.table, block.table.shifted(start))
+                key = block.task, tables[block.table]
+                gathered.setdefault(key, []).append((block, weights, start))
+        self._parts = []
+        for (_, table), members in gathered.items():
+            blocks, all_weights, starts = zip(*members, strict=True)
+            self._parts.append((Block.joined(blocks, starts, table), np.concatenate(all_weights)))
 
     def evaluate(self, vectors: Sequence[np.ndarray]) -> tuple[float, list[np.ndarray]]:
         """The whole log-likelihood, and its gradient by each vector."""

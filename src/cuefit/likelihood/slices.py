@@ -23,6 +23,7 @@ from cuefit.likelihood.slicing import (
     has_corners,
     is_plain_interval,
     is_same,
+    is_slanted,
 )
 from cuefit.likelihood.task import Panel, Report, Row, any_pinned, in_order, windows
 from cuefit.observer.outcomes import Conditions
@@ -40,6 +41,10 @@ class Axis(NamedTuple):
     spread: Array
     low: Array
     high: Array
+
+    @classmethod
+    def of(cls, mean: Array, spread: Array, reach: Array) -> "Axis":
+        return cls(mean, spread, mean - reach * spread, mean + reach * spread)
 
     def density(self, x: Array) -> Array:
         scale = 1 / self.spread
@@ -72,16 +77,28 @@ class Slices:
         self.blurs = bool(windows(self.gates, row.p)) or any(
             each.form.discrete for each in self.further
         )
-        axes = [
-            Axis(mean, spread, mean - row.reach * spread, mean + row.reach * spread)
-            for mean, spread in senses.measure_all(row.stimuli, row.p)
-        ]
+        axes = [Axis.of(*each, row.reach) for each in senses.measure_all(row.stimuli, row.p)]
         self.follows_second = follows_second(self.reports, [axis.spread for axis in axes])
-        axes = self._swapped(axes)
+        axes = self.swapped(axes)
         self.own, self.other = axes[0], axes[1] if len(axes) == 2 else None
+        self.slant: Array | None = None
+        if is_slanted(senses, reports, gates):
+            self._slant(*axes)
+        else:
+            self.others, self.weights = self._slices()
+
+    def _slant(self, own: Axis, other: Axis) -> None:
+        """Number the slices by `other - slant * own`. In each, `own` is Gaussian once more."""
+        self.slant = stop(other.spread / jnp.hypot(own.spread, other.spread))
+        mean, reach = other.mean - self.slant * own.mean, self.row.reach
+        spread = jnp.hypot(other.spread, self.slant * own.spread)
+        self.other = Axis.of(mean, spread, reach)
+        self.others, self.weights = self._slices()
+        shift = self.slant * (own.spread / spread) ** 2 * (self.others - mean)
+        self.own = Axis.of(own.mean - shift, own.spread * other.spread / spread, reach)
 
     def mass(self) -> Array:
-        other, weights = self._slices()
+        other, weights = self.others, self.weights
         first = self.reports[0] if self.reports else None
         if first and first.form.pinned:
             own, inside = self._point(first, other)
@@ -94,27 +111,32 @@ class Slices:
                 return (normal.between(*ends) * weights).sum(axis=(0, 1)) / self.row.inner.among
             own, inside = self._nodes(low, high, crowded=not first or first.form.discrete)
         weights = weights * inside * self.own.density(own)
-        return (weights * self._chances(self._percept(self.perceive, own, other))).sum(axis=(0, 1))
+        return (weights * self._chances(self.percept(self.perceive, own, other))).sum(axis=(0, 1))
 
-    def _percept(self, perceive: Perceive, own: Array, other: Array) -> Percept:
-        return perceive(self._swapped([own, other][: len(self.senses.layout)]))
+    def percept(self, perceive: Perceive, own: Array, other: Array) -> Percept:
+        other = other if self.slant is None else other + self.slant * own
+        return perceive(self.swapped([own, other][: len(self.senses.layout)]))
 
-    def _swapped(self, pair: list[Any]) -> list[Any]:
+    def swapped(self, pair: list[Any]) -> list[Any]:
         """From the order of the channels to own and other, or back."""
         if isinstance(self.follows_second, bool):
             return pair[::-1] if self.follows_second else pair
         return jax.tree.map(partial(jnp.where, self.follows_second), pair[::-1], pair)
 
     def _estimate(self, perceive: Perceive, aim: Aim, other: Array, own: Array) -> Array:
-        return self._percept(perceive, own, other).estimate(aim) + 0 * own
+        return self.percept(perceive, own, other).estimate(aim) + 0 * own
+
+    def _near_root(self, target: Array, other: Array) -> Array:
+        """Where in each slice the first estimate is `target`, without a derivative."""
+        still = partial(self._estimate, self.still, self.reports[0].aim, stop(other))
+        return roots.search(still, target, target + 0 * other, self.own.low, self.own.high)
 
     def _root(self, perceive: Perceive, target: Array, other: Array) -> tuple[Array, Array]:
-        """Where in each slice the first estimate is `target`: within reach, and if not confined."""
-        aim, (_, _, low, high) = self.reports[0].aim, self.own
+        """The same, exact and with its derivative: within reach, and if not confined."""
+        aim, root = self.reports[0].aim, self._near_root(target, other)
         still = partial(self._estimate, self.still, aim, stop(other))
-        root = roots.search(still, target, target + 0 * other, low, high)
         free = roots.polish(partial(self._estimate, perceive, aim, other), still, target, root)
-        return jnp.clip(free, low, high), free
+        return jnp.clip(free, self.own.low, self.own.high), free
 
     def _point(self, report: Report, other: Array) -> tuple[Array, Array]:
         own, free = self._root(self.perceive, report.low, other)
@@ -124,22 +146,24 @@ class Slices:
     def _ends(self, other: Array) -> tuple[Array, Array]:
         if not self.reports:
             return self.own.low, self.own.high
-        reach = self.row.reach
-        low = reduce(jnp.maximum, (each.low - reach * each.noise for each in self.bounding))
-        high = reduce(jnp.minimum, (each.high + reach * each.noise for each in self.bounding))
+        low = reduce(jnp.maximum, (each.low - self._pad(each) for each in self.bounding))
+        high = reduce(jnp.minimum, (each.high + self._pad(each) for each in self.bounding))
         targets = jnp.stack([low, jnp.maximum(low, high)])
         if any(each.form.discrete for each in self.bounding):
             ends = self._root(self.perceive, targets, other)[0]
         else:  # The integrand has died away at these ends, so their movement does not count.
-            ends = stop(self._root(self.still, *stop((targets, other)))[0])
+            ends = self._near_root(targets, other)
         return ends[:, :1], ends[:, 1:]
+
+    def _pad(self, report: Report) -> Array:
+        return 0.0 if report.form.sharp else self.row.reach * report.noise + self.row.leeway
 
     def _cut(self, low: Array, high: Array, other: Array) -> tuple[Array, Array]:
         """What the gates leave of each interval: a piece on either side of the signal's apex."""
         [(signal, window)] = windows(self.cutting, self.row.p).items()
 
         def along(perceive: Perceive, other: Array, own: Array) -> Array:
-            return self._percept(perceive, own, other).signal(signal) + 0 * other
+            return self.percept(perceive, own, other).signal(signal) + 0 * other
 
         moving, still = (
             partial(along, self.perceive, other),
@@ -184,7 +208,8 @@ class Slices:
         if self.further and not self.further[0].form.discrete:
             low, high = stop(self._span_of_both_reports(low, high))
         first = self.reports[0] if self.reports else None
-        if first and not first.form.discrete and first.aim.structure == AVERAGED:
+        is_averaged = first and not first.form.discrete and first.aim.structure == AVERAGED
+        if first and is_averaged and self.slant is None:
             # Where the other cue dominates the fused estimate, it must lie close to the report.
             width = stop(self._fused_width(first))
             low, high = (jnp.arcsinh((end - first.low) / width) for end in (low, high))
@@ -196,7 +221,7 @@ class Slices:
         return other, weights * self.other.density(other)
 
     def _fused_width(self, report: Report) -> Array:
-        own, other = self._swapped([self.senses.sigma(c, self.row.p) for c in (0, 1)])
+        own, other = self.swapped([self.senses.sigma(c, self.row.p) for c in (0, 1)])
         ratio = (other / own) ** 2
         width = jnp.hypot(report.noise * (1 + ratio), ratio * own)
         return 2 * (width + own * self.still([report.low, report.low]).posterior[SEGREGATED])
@@ -206,13 +231,13 @@ class Slices:
 
         Along a line on which the first estimate is constant, the second rises from slice to slice.
         """
-        first, second = stop([each[2:] for each in (self.reports[0], self.further[0])])
-        lines = first[0] + self.row.reach * first[2] * np.array([-1, 0, 1])[:, None, None]
-        edges = second[0] + self.row.reach * second[2] * np.array([-1, 1])[:, None]
+        first, second = self.reports[0], self.further[0]
+        lines = stop(first.low + self._pad(first) * np.array([-1, 0, 1])[:, None, None])
+        edges = stop(second.low + self._pad(second) * np.array([-1, 1])[:, None])
 
         def second_estimate(other: Array) -> Array:
             own = self._root(self.still, lines, other)[0]
-            return self._estimate(self.still, self.further[0].aim, other, own)
+            return self._estimate(self.still, second.aim, other, own)
 
         corners = roots.search(second_estimate, edges, edges + 0 * lines, low, high)
         margin = 2e-4 * (high - low)

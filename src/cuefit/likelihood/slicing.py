@@ -7,7 +7,7 @@ from cuefit.likelihood.task import Report, any_pinned, in_order
 from cuefit.observer.decisions import Threshold
 from cuefit.observer.outcomes import Conditions
 from cuefit.observer.parameters import Array
-from cuefit.observer.percept import FUSED, Aim
+from cuefit.observer.percept import FUSED, SEGREGATED, Aim
 from cuefit.observer.senses import Senses
 
 
@@ -16,6 +16,18 @@ def follows_second(reports: Sequence[Report], spreads: Sequence[Array]) -> Array
     if len(spreads) == 2 and reports and reports[0].aim.structure == FUSED:
         return spreads[1] < spreads[0]
     return bool(reports and reports[0].aim.channel)
+
+
+def is_slanted(senses: Senses, reports: Sequence[Report], gates: Conditions) -> bool:
+    """Whether slices run across both measurements.
+
+    Under a known noise law an estimate may all but ignore its own measurement, and then one slice
+    along that holds the whole report. It never ignores both.
+    """
+    if senses.assumes_constant_noise or not senses.is_a_pair or len(reports) != 1:
+        return False
+    [(form, aim, *_)] = reports
+    return not (form.sharp or aim.structure == SEGREGATED or cutting_gates(senses, reports, gates))
 
 
 def cutting_gates(senses: Senses, reports: Sequence[Report], gates: Conditions) -> Conditions:

@@ -1,14 +1,14 @@
-"""The tables of one likelihood: which are current, and how fine they must be."""
+"""The table for one set of parameters: kept current, and as fine as its rows need."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from copy import copy
 from functools import partial
 from typing import Any
 
 import jax
 import numpy as np
 
-from cuefit.likelihood.tables import SIZES, Grid, Table, table_needs, tabulate
+from cuefit.likelihood.tables import SIZES, Grid, Table, tabulate
 from cuefit.observer.binding import Binding
 from cuefit.observer.engine import kernel_for
 from cuefit.observer.questions import FEW_SOURCES, Question, listed_sources
@@ -18,59 +18,53 @@ _MAX_REACH, _STRETCH = 12.0, 1.25
 
 
 class Tabulation:
-    def __init__(self, binding: Binding) -> None:
-        self._binding = binding
-        self._current: dict[tuple, tuple[bytes, Table]] = {}
+    """For the trials of a question whose parameters lie at these `places` of a vector."""
+
+    def __init__(self, binding: Binding, question: Question, places: np.ndarray) -> None:
+        self._senses, self._places = question.senses, places
+        stimuli = binding.stimuli[:, question.columns]
+        self._span = np.column_stack([np.nanmin(stimuli, axis=0), np.nanmax(stimuli, axis=0)])
+        self._listed = listed_sources(binding.trials, question)
+        fields, grids = Fields(0, 0, 0, 0), (Grid(0, 0, 0, 0, 0),) * len(self._span)
+        self._layout = jax.tree.structure(Table(grids, fields, fields, None, fields, 0))
         self._level, self._reach, self._stretch = 0, 7.0, 1.0
+        self._current: tuple[bytes, Table] | None = None
 
     @property
     def growth(self) -> float:
-        """How many times as large the tables are as the coarsest."""
+        """How many times as large the table is as the coarsest."""
         return (SIZES[self._level] / SIZES[0]) ** 2
 
-    def maker(self, question: Question, trial: np.ndarray) -> Callable[[np.ndarray], Table]:
-        """From a vector to the table for all trials whose parameters are those of this one."""
-        senses, binding = question.senses, self._binding
-        places = np.concatenate(binding.places(question, table_needs(senses), trial))
-        stimuli = binding.stimuli[:, question.columns]
-        span = np.column_stack([np.nanmin(stimuli, axis=0), np.nanmax(stimuli, axis=0)])
-        listed, key = listed_sources(binding.trials, question), (senses, question.columns, *places)
-        kernels = [kernel_for((senses, n), partial(_flat_table, senses, n)) for n in SIZES]
-        fields = Fields(0, 0, 0, 0)
-        grids = (Grid(0, 0, 0, 0, 0),) * len(span)
-        layout = jax.tree.structure(Table(grids, fields, fields, None, fields, 0))
-        few = listed if listed and len(listed.points) <= FEW_SOURCES else None
+    def __call__(self, vector: np.ndarray) -> Table:
+        inputs, extent = vector[self._places], np.array([self._reach, self._stretch])
+        state = np.append(inputs, [self._level, *extent]).tobytes()
+        if self._current is None or self._current[0] != state:
+            about, listed = (self._senses, SIZES[self._level]), self._listed
+            kernel = kernel_for(about, partial(_flat_table, *about))
+            table = jax.tree.unflatten(self._layout, kernel(inputs, self._span, extent, listed))
+            few = listed if listed and len(listed.points) <= FEW_SOURCES else None
+            self._current = state, table._replace(listed=few)
+        return self._current[1]
 
-        def table(vector: np.ndarray) -> Table:
-            extent = np.array([self._reach, self._stretch])
-            state = np.append(vector[places], [self._level, *extent]).tobytes()
-            if key not in self._current or self._current[key][0] != state:
-                leaves = kernels[self._level](vector[places], span, extent, listed)
-                self._current[key] = state, jax.tree.unflatten(layout, leaves)._replace(listed=few)
-            return self._current[key][1]
-
-        return table
-
-    @contextmanager
-    def roughly(self) -> Iterator[None]:
-        """Use small tables for the time being."""
-        level, self._level = self._level, min(self._level, 1)
-        yield
-        self._level = level
+    def shifted(self, start: int) -> "Tabulation":
+        """As it is now, for a longer vector in which its own begins at `start`."""
+        twin = copy(self)
+        twin._places = self._places + start
+        return twin
 
     def widen(self, reach: float) -> bool:
-        """Make the tables reach as far as the integrals do. Gives whether they changed."""
+        """Make the table reach as far as the integrals do. Gives whether it changed."""
         short = min(reach, _MAX_REACH) > self._reach
         self._reach = min(reach, _MAX_REACH) + 0.5 if short else self._reach
         return short
 
     def refine(
-        self, evaluate: Callable[[], np.ndarray], tolerance: float
+        self, evaluate: Callable[[], np.ndarray], tolerance: np.ndarray
     ) -> tuple[bool, np.ndarray]:
-        """Refine the tables until stretching them changes no row by `tolerance`.
+        """Refine the table until stretching it changes no row by `tolerance`.
 
         A stretched table is coarser, with more than twice the error, and needs no new kernel. Gives
-        whether the tables changed, and the error that is left in each row.
+        whether the table changed, and the error that is left in each row.
         """
         before = self._level
         while True:
@@ -78,7 +72,7 @@ class Tabulation:
             coarser = evaluate()
             self._stretch = 1.0
             errors = np.abs(evaluate() - coarser)
-            if errors.max() <= tolerance or self._level == len(SIZES) - 1:
+            if (errors <= tolerance).all() or self._level == len(SIZES) - 1:
                 return self._level != before, errors
             self._level += 1
 

@@ -77,6 +77,8 @@ class Row(NamedTuple):
     stimuli: tuple[Array, ...]
     reach: Array
     """How many standard deviations the integrals extend."""
+    leeway: Array
+    """How much further than its motor noise reaches an estimate may lie from its report."""
     outer: Panel
     inner: Panel
     levels: tuple[Array, ...]

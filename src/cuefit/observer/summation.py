@@ -58,7 +58,7 @@ def sources_for(
         place, spacing = _crowded(n_points // 4, thinning)
         points.append(first + (last - first) * place)
         widths.append((last - first) * spacing)
-    place, spacing = _crowded(n_points // 2, thinning)
+    place, spacing = _graded(n_points // 2, thinning)
     # Noise that grows with the source leaves the likelihood a long tail.
     tail = 1.0 if senses.assumes_constant_noise else n_points / thinning / 32
     for side, joint, end, limit in zip((-1, 1), joints, (low, high), limits, strict=True):
@@ -89,6 +89,16 @@ def _crowded(n_points: int, thinning: Array) -> tuple[Array, Array]:
     rising, falling = jnp.tanh(t / layer), jnp.tanh((1 - t) / layer)
     place = (t - layer * (rising - falling + 1)) / (1 - 2 * layer)
     return place, (t < 1) * (rising**2 + falling**2 - 1) / (1 - 2 * layer) / used
+
+
+def _graded(n_points: int, thinning: Array) -> tuple[Array, Array]:
+    """The same, with the first seventh in a geometric series, for a peak of any width at 0."""
+    place, spacing = _crowded(n_points, thinning)
+    rate = 4 * jnp.sqrt(n_points / thinning)
+    finest = jnp.exp(-rate / 7)
+    grown, whole = finest * jnp.sinh(rate * place), jnp.arcsinh(finest * jnp.sinh(rate))
+    slope = finest * rate * jnp.cosh(rate * place) / jnp.hypot(1, grown)
+    return jnp.arcsinh(grown) / whole, spacing * slope / whole
 
 
 def _aligned(pieces: Sequence[Array]) -> list[Array]:
