@@ -102,3 +102,51 @@ def three_cue_likelihood(model, p, trial, n=170):
         chance = sum(weight * reports(mean) for weight, mean in pairs)
     weights = normal(z, 0, 1) * 14 / n
     return chance.reshape(n, n, n) @ weights @ weights @ weights
+
+
+def eccentric_likelihoods(model, p, table, n=2400):
+    """Of each trial's reports under known plateau noise and a Gaussian with a Laplace, cut at 45.
+
+    The posterior is summed over a fine grid of sources, at each pair of measurements on another.
+    """
+    cues, edges = ("auditory", "visual"), np.sinh(np.linspace(-3, 3, 1501)) * 45 / np.sinh(3)
+    s = (edges[1:] + edges[:-1])[:, None] / 2
+    peak = np.exp(-np.abs(s) / p["laplace_scale"]) / (2 * p["laplace_scale"])
+    prior = (1 - p["mix_weight"]) * normal(s, 0, p["sigma_prior"]) + p["mix_weight"] * peak
+    prior *= np.diff(edges)[:, None]
+    prior /= prior.sum()
+
+    def noise(cue, source):
+        rise = 1 - np.exp(-p[f"noise_rate_{cue}"] * np.abs(source))
+        return p[f"sigma_{cue}"] * (1 + p[f"noise_growth_{cue}"] * rise)
+
+    widest = table.filter(like="stim_").abs().max(axis=None)
+    x = [np.linspace(-1, 1, n) * (widest + 6.5 * noise(cue, widest)) for cue in cues]
+    a, v = (normal(each, s, noise(cue, s)) for cue, each in zip(cues, x, strict=True))
+    together = (a * prior).T @ v + 1e-300
+    fused = (a * prior * s).T @ v / together
+    evidence = [(each * prior).sum(axis=0) for each in (a, v)]
+    own = [(each * prior * s).sum(axis=0) / z for each, z in zip((a, v), evidence, strict=True)]
+    alone = own[0][:, None], own[1][None]
+    odds = np.log(together / np.outer(*evidence) * p["p_common"] / (1 - p["p_common"]))
+    fusing = np.clip(0.5 + odds / np.hypot(*np.gradient(odds)), 0, 1)
+    fusing = {"selection": fusing, "fusion": 1.0}.get(model, expit(odds))
+    ways = [(fusing, [fused] * 2), (1 - fusing, alone)]
+    if model == "averaging":
+        ways = [(1.0, [fusing * fused + (1 - fusing) * each for each in alone])]
+
+    def of_trial(trial):
+        first, second = (
+            normal(each, trial[f"stim_{cue}"], noise(cue, trial[f"stim_{cue}"]))
+            * (each[1] - each[0])
+            for cue, each in zip(cues, x, strict=True)
+        )
+        total = 0.0
+        for chance, estimates in ways:
+            for cue, estimate in zip(cues, estimates, strict=True):
+                if f"resp_{cue}" in trial:
+                    chance = chance * normal(trial[f"resp_{cue}"], estimate, p["sigma_motor"])
+            total += first @ np.broadcast_to(chance, (n, n)) @ second
+        return total
+
+    return np.array([of_trial(trial.dropna()) for _, trial in table.iterrows()])

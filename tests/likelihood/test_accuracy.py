@@ -68,14 +68,10 @@ def test_the_chosen_rule_agrees_with_a_far_finer_one(model, response, ask, range
     likelihood.refine(vector)
     chosen = likelihood.evaluate(vector)[0]
     for block in likelihood.blocks:
-        axes = list(block.rule.axes)
-        block.levels[axes] = np.clip(block.levels[axes] + 1, 3, 6)
-        block.reach += 1.5
-    finer = [
-        block._run(vector, block._planned(np.arange(block.n_rows), block.levels))[0]
-        for block in likelihood.blocks
-    ]
-    np.testing.assert_allclose(chosen, np.concatenate(finer), atol=1e-3, rtol=0)
+        axes, levels = list(block.rule.axes), block.cells.levels.copy()
+        levels[axes] = np.clip(levels[axes] + 1, 3, 6)
+        block.use(block.cells._replace(levels=levels), block.reach + 1.5)
+    np.testing.assert_allclose(chosen, likelihood.evaluate(vector)[0], atol=1e-3, rtol=0)
 
 
 @pytest.mark.slow
@@ -137,3 +133,36 @@ def test_three_cues_against_a_brute_force_grid(model, ask):
         trials = cuefit.simulate(design, model, p, seed=rng)
         expected = np.log(oracle.three_cue_likelihood(model, p, trials.table.iloc[0].dropna()))
         assert cuefit.log_likelihood(trials, model, p)[0] == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("model", "ask"),
+    [
+        ("averaging", "auditory"),
+        ("averaging", "visual"),
+        ("averaging", "auditory+visual"),
+        ("matching", "auditory"),
+        ("selection", "visual"),
+        ("fusion", "auditory"),
+    ],
+)
+def test_steep_noise_and_a_peaked_prior_against_a_brute_force_grid(model, ask):
+    """In all of these the estimates fold back."""
+    rng, name = np.random.default_rng(3), f"{model}+plateau_noise+laplace_prior(cut=45)"
+    for _ in range(4):
+        p = {"p_common": rng.uniform(0.3, 0.95), "sigma_motor": rng.uniform(0.12, 0.5)}
+        p |= {"sigma_prior": rng.uniform(4, 15), "mix_weight": rng.uniform(0.3, 1)}
+        p |= {"laplace_scale": rng.uniform(0.5, 3)}
+        for cue in ("auditory", "visual"):
+            p[f"sigma_{cue}"], p[f"noise_growth_{cue}"] = rng.uniform(1, 3), rng.uniform(2, 5)
+            p[f"noise_rate_{cue}"] = rng.uniform(0.1, 0.8)
+        design = pd.DataFrame(
+            rng.uniform(-15, 15, (10, 2)), columns=["stim_auditory", "stim_visual"]
+        )
+        design = cuefit.read_trials(design.assign(ask=ask), response_range=(-45, 45))
+        trials = cuefit.simulate(design, name, p, seed=rng)
+        expected = np.log(oracle.eccentric_likelihoods(model, p, trials.table))
+        found = cuefit.log_likelihood(trials, name, p)
+        print(np.abs(found - expected).max().round(5))
+        np.testing.assert_allclose(found, expected, atol=1e-3, rtol=0)

@@ -104,8 +104,8 @@ def test_the_general_integrator_agrees_with_the_gaussian_one(model, response, as
 
 
 @pytest.mark.slow
-def test_an_estimate_that_folds_back_is_not_passed_over_in_silence():
-    values = VALUES | {"noise_slope_auditory": 0.2, "noise_slope_visual": 0.2, "sigma_motor": 0.1}
+def test_a_fold_without_motor_noise_is_not_passed_over_in_silence():
+    values = VALUES | {"noise_slope_auditory": 0.2, "noise_slope_visual": 0.2, "sigma_motor": 0.0}
     trials = simulated(crossed(4, ask="auditory"), "fusion+linear_noise", **values)
     with pytest.warns(UserWarning, match="cannot be integrated"):
         cuefit.log_likelihood(trials, "fusion+linear_noise", values)

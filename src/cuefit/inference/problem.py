@@ -18,6 +18,8 @@ SEARCH_TOLERANCE, TOLERANCE = 1e-2, 2e-5
 _ROUGH_TOLERANCE = 5e-3
 """Of the integrals in a sketch, which steers the climb and traces the profiles."""
 _ROUGH_TABLES, _ROUGH_CLIMB = 0.03, 0.3
+_MAX_APPROACHES, _MAX_ROUNDS = 10, 6
+_HOPELESS = -1e300
 _WORTH_POLISHING = 2.0
 """How far the coarse rules might misjudge one summit against another."""
 
@@ -48,6 +50,8 @@ class Problem:
         self.space = Space(self.likelihood, options)
         self._is_conditional = bool((self.likelihood.power < 0).any())
         self._sketch = self.likelihood.sketch()
+        self._rough: Likelihood | None = None
+        self._sketch_error: Point | None = None
         unused = np.ones(len(self.space), dtype=bool)
         # Two points, since a gate that happens to be shut at one hides what lies behind it.
         for u in starting_points(self.space, trials, 3, seed=0)[1:]:
@@ -59,7 +63,6 @@ class Problem:
             self.space = Space(
                 self.likelihood, options, np.array(self.space.names)[unused].tolist()
             )
-        self._sketch_error = Point(self.space.centre, 0.0, 0 * self.space.centre, np.zeros(0))
 
     def rows(self, u: np.ndarray, of: WeightedRows | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The log-likelihood of each row, by default the likelihood's own, and its scores."""
@@ -75,11 +78,15 @@ class Problem:
         if self._sketch is None:
             return self.evaluate(u)
         point, error = self._point(self._sketch, u), self._sketch_error
+        if error is None:
+            return point
         value = point.value + error.value + error.gradient @ (u - error.u)
         return Point(u, float(value), point.gradient + error.gradient, point.information)
 
     def _point(self, rows: WeightedRows, u: np.ndarray) -> Point:
         (values, scores), weights = self.rows(u, rows), rows.weights
+        if not np.isfinite(scores).all():  # As under a prior with no mass left within its cut.
+            return Point(u, _HOPELESS, np.zeros(len(u)), np.eye(len(u)))
         if self._is_conditional and isinstance(rows, Likelihood):
             of_trials = np.array([rows.by_trial(each) for each in scores])
             information = of_trials @ of_trials.T
@@ -97,15 +104,29 @@ class Problem:
 
     def refine(self, u: np.ndarray) -> tuple[bool, float]:
         """Make the integrals accurate at `u`. Gives whether any changed, and the largest error."""
-        vector = self.space.vector(u)[0]
-        changed, errors = self.likelihood.refine(vector)
-        if changed and self.likelihood.effort > 2 and not isinstance(self._sketch, Likelihood):
-            rough = likelihood_for(
-                self.likelihood.trials, self.likelihood.binding.observer, self.options
-            )
-            rough.refine(vector, _ROUGH_TOLERANCE, _ROUGH_TABLES)
-            self._sketch = rough.sketch() or rough
+        changed, errors = self.likelihood.refine(self.space.vector(u)[0])
+        if changed and self.likelihood.effort > 2:
+            self._refine_sketch(u)
         return changed, float(errors.max())
+
+    def _refine_sketch(self, u: np.ndarray) -> bool:
+        trials, observer = self.likelihood.trials, self.likelihood.binding.observer
+        rough = self._rough = self._rough or likelihood_for(trials, observer, self.options)
+        changed, _ = rough.refine(self.space.vector(u)[0], _ROUGH_TOLERANCE, _ROUGH_TABLES)
+        self._sketch, self._sketch_error = rough.sketch() or rough, None
+        return changed
+
+    def _approach(self, u: np.ndarray) -> np.ndarray:
+        """The coarsest tables can misplace a summit by far, and accurate ones are slow to climb."""
+        for _ in range(_MAX_APPROACHES):
+            if not self._refine_sketch(u):
+                break
+            start, bounds = self.nearby(u), (self.space.low, self.space.high)
+            top = climb(self.nearby, start, *bounds, 2 * SEARCH_TOLERANCE, max_steps=25).point
+            u = top.u
+            if top.value - start.value < 0.1:
+                break
+        return u
 
     def maximise(self) -> Summit:
         """The best summit from all starts, with the integrals accurate there."""
@@ -116,6 +137,11 @@ class Problem:
             rough = self._search(partial(self._point, sample), starts, 0.2)
             starts = np.array([each.point.u for each in rough])
         summits = self._search(self.nearby, starts, SEARCH_TOLERANCE)
+        if summits[0].point.value == _HOPELESS:
+            raise CuefitError(
+                f"{self.likelihood.binding.observer.name} has no finite likelihood at any start. "
+                "Check the fixed values and the bounds, and the formulas of any part of your own."
+            )
         best = self.polish(summits[0].point.u)
         bar = min(best.point.value, summits[0].point.value) - _WORTH_POLISHING
         for summit in summits[1:]:
@@ -152,22 +178,27 @@ class Problem:
     def polish(self, u: np.ndarray) -> Summit:
         """Climb from near a summit, refining the integrals until they are accurate at its top."""
         low, high = self.space.low, self.space.high
+        u = self._approach(u) if self.likelihood.has_tables else u
         error = self.refine(u)[1]
-        while True:
+        for _ in range(_MAX_ROUNDS):
             # Integrals that cannot be made accurate are too rough for a fine climb.
             was_accurate = error <= ACCURACY
             tolerance = TOLERANCE if was_accurate else _ROUGH_CLIMB
             start, curvature = self.evaluate(u), None
             if self._sketch is not None:
                 self.match(start)
-                rough = climb(self.nearby, self.nearby(u), low, high, tolerance, max_steps=20)
-                start = max(start, self.evaluate(rough.point.u), key=lambda each: each.value)
-                curvature = rough.curvature
+                # Coarse tables are too uneven to be climbed to the very top.
+                near = max(tolerance, SEARCH_TOLERANCE * self.likelihood.has_tables)
+                rough = climb(self.nearby, self.nearby(u), low, high, near, max_steps=20)
+                reached = self.evaluate(rough.point.u)
+                if reached.value >= start.value:
+                    start, curvature = reached, rough.curvature
             summit = climb(self.evaluate, start, low, high, tolerance, curvature)
             moved, u = np.abs(summit.point.u - u).max(initial=0), summit.point.u
             changed, error = self.refine(u) if moved >= 0.05 else (False, error)
             if not (changed if was_accurate else error <= ACCURACY):
                 return summit._replace(error=error)
+        return summit._replace(error=error, converged=False)
 
 
 def _leads_to(place: Summit, summit: Summit, tolerance: float) -> bool:

@@ -45,8 +45,8 @@ def resolved(signal: Along, centre: Array, spread: Array, window: Window) -> Win
     An edge that runs along the slices would fall between two of them, where no rule can place it.
     Such an edge is slanted until it crosses a few. Any other stays as it is.
     """
-    left, middle, right = (signal(centre + spread * k) for k in (-1, 0, 1))
-    along = ((right - left) / 2) ** 2 + (left + right - 2 * middle) ** 2 + 1e-24
+    middle, slope, bend = _parabola(lambda k: signal(centre + spread * k))
+    along = slope**2 + 4 * bend**2 + 1e-24
     across = (BLUR * jnp.asarray(jnp.gradient(middle, axis=0))) ** 2
     slant = (1 + jnp.minimum(across / along, 1e12) ** 6) ** (-1 / 12)
     least, most = (None if end is None else middle + slant * (end - middle) for end in window)
@@ -88,9 +88,9 @@ def _ramp(x: Array, widest: Array) -> Array:
 
 
 def of_parabola(signal: Along, centre: Array, step: Array, level: Array) -> tuple[Array, Array]:
-    left, middle, right = (signal(centre + step * k) for k in (-1, 0, 1))
-    bend = jnp.maximum(middle - (left + right) / 2, 1e-13)  # Under a very narrow prior it is flat.
-    offset = (right - left) / (4 * bend)
+    middle, slope, bend = _parabola(lambda k: signal(centre + step * k))
+    bend = jnp.maximum(bend, 1e-13)  # Under a very narrow prior it is flat.
+    offset = slope / (2 * bend)
     half_width = roots.of_square((middle - level) / bend + offset * offset)
     return centre + step * (offset - half_width), centre + step * (offset + half_width)
 
@@ -121,7 +121,11 @@ def _top(signal: Along, low: Array, high: Array) -> Array:
     values = signal(low + step * np.arange(_N_PROBES)[:, None])
     best = values.argmax(axis=-2, keepdims=True)
     inner = jnp.clip(best, 1, _N_PROBES - 2)
-    left, middle, right = (jnp.take_along_axis(values, inner + k, axis=-2) for k in (-1, 0, 1))
-    bend = middle - (left + right) / 2
-    place = jnp.where(bend > 1e-9, inner + jnp.clip((right - left) / (4 * bend), -1, 1), best)
-    return low + step * place
+    _, slope, bend = _parabola(lambda k: jnp.take_along_axis(values, inner + k, axis=-2))
+    return low + step * jnp.where(bend > 1e-9, inner + jnp.clip(slope / (2 * bend), -1, 1), best)
+
+
+def _parabola(at: Callable[[int], Array]) -> tuple[Array, Array, Array]:
+    """`middle + slope * k - bend * k²`, through the values at k = −1, 0 and 1."""
+    left, middle, right = map(at, (-1, 0, 1))
+    return middle, (right - left) / 2, middle - (left + right) / 2

@@ -43,7 +43,7 @@ class Folds:
         row, estimate = self.slices.row, self.estimate
         if self.first.form.sharp:
             return 0 * row.reach
-        counts = self.mass > jnp.exp(-(row.reach**2) / 2) / len(_PROBES) / row.outer.among / 10
+        counts = self.mass > jnp.exp(-(row.reach**2) / 2) / row.outer.among / 10
         has_risen = _after(counts & (estimate > self.low))
         will_fall = _before(counts & (estimate < self.high))
         depths = jnp.maximum(has_risen * (self.low - estimate), will_fall * (estimate - self.high))

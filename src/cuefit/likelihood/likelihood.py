@@ -10,7 +10,7 @@ import pandas as pd
 from cuefit.io import as_trials
 from cuefit.likelihood.assembly import assemble
 from cuefit.likelihood.block import Block
-from cuefit.likelihood.refinement import Refinement
+from cuefit.likelihood.refinement import Goal, refine
 from cuefit.likelihood.scoring import factors
 from cuefit.likelihood.sketch import sketched, thinned
 from cuefit.likelihood.tabulation import Tabulation
@@ -96,10 +96,14 @@ class Likelihood(WeightedRows):
         )
 
     @property
+    def has_tables(self) -> bool:
+        return any(self._by_table)
+
+    @property
     def effort(self) -> float:
         """Roughly how many times the work of the coarsest rules an evaluation takes."""
         panels = [
-            [b.rule.n_panels(b.levels).sum(), b.rule.n_panels(b.rule.base) * b.n_rows]
+            [b.n_panels(b.cells).sum(), b.rule.n_panels(b.rule.base) * b.n_rows]
             for b in self.blocks
         ]
         growth = max((table.growth for table in self._by_table if table), default=1.0)
@@ -111,10 +115,14 @@ class Likelihood(WeightedRows):
         """Make the integrals accurate at `vector`. Gives whether any changed, and rows' errors."""
         spreads = [vector[k] for k, each in self.binding.named.items() if each.parameter is SIGMA]
         log_width = float(np.log(min(spreads, default=1.0)))
-        refinement = Refinement(vector, tolerance, max(2 * tolerance, of_tables), log_width)
+        goal = Goal(vector, tolerance, max(2 * tolerance, of_tables), log_width)
+        errors: dict[Block, np.ndarray] = {}
+        changed = False
         for table, blocks in self._by_table.items():
-            refinement.run(blocks, table)
-        return refinement.changed, np.concatenate([refinement.errors[b] for b in self.blocks])
+            finer, left = refine(blocks, table, goal)
+            changed |= finer
+            errors |= dict(zip(blocks, left, strict=True))
+        return changed, np.concatenate([errors[block] for block in self.blocks])
 
 
 def log_likelihood(

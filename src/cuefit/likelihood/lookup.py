@@ -11,7 +11,7 @@ from cuefit.likelihood.tables import Table, change_of
 from cuefit.observer.parameters import Array, Values
 from cuefit.observer.percept import Perceive, Percept
 from cuefit.observer.senses import Senses
-from cuefit.observer.summation import Fields, Sources, sum_over_sources
+from cuefit.observer.summation import Fields, perceive_by_summing
 
 
 def perceivers(senses: Senses, table: Table, p: Values, mixed: bool) -> tuple[Perceive, Perceive]:
@@ -21,14 +21,9 @@ def perceivers(senses: Senses, table: Table, p: Values, mixed: bool) -> tuple[Pe
     """
     still = jax.lax.stop_gradient(p)
     if table.listed:
-        return partial(_summed, senses, table.listed, p), partial(
-            _summed, senses, table.listed, still
-        )
+        direct = partial(perceive_by_summing, senses, table.listed)
+        return partial(direct, p), partial(direct, still)
     return partial(_moving, senses, table, p, mixed), partial(_interpolated, table, still)
-
-
-def _summed(senses: Senses, sources: Sources, p: Values, x: Sequence[Array]) -> Percept:
-    return sum_over_sources(senses, sources, x, p, crossed=False).percept(x, p)
 
 
 def _interpolated(table: Table, p: Values, x: Sequence[Array]) -> Percept:

@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 from cuefit.likelihood import cloud
 from cuefit.likelihood.rules import N_HERMITE, GridRule, PanelRule, Rule
-from cuefit.likelihood.slicing import has_corners, has_inner_nodes
+from cuefit.likelihood.slicing import can_be_pieced, has_corners, has_inner_nodes
 from cuefit.likelihood.task import Task, any_pinned, gates_of, reports_of
 from cuefit.observer.decisions import Soft, Threshold
 from cuefit.observer.gaussian import structures_of
@@ -52,23 +52,30 @@ def method_for(task: Task, term: Outcome) -> Method:
 
 
 def rule_for(task: Task) -> tuple[Rule, int]:
-    """The task's quadrature rule, and how many panels fit the processor's cache together."""
+    """The task's quadrature rule, and how many panels fit the processor's cache together.
+
+    A kernel's many arrays evict each other there if their size is a multiple of 4 KB.
+    """
     methods = {method_for(task, term) for term in task.terms}
     axes = tuple(sorted({axis for term in task.terms for axis in _axes_of(task, term)}))
     if Method.CLOUD in methods:
         is_smooth = len(task.forms) == 1 and not any(map(gates_of, task.terms))
         n_strong, panel = cloud.n_disparities(task.senses), nodes_per_panel(task)
-        return GridRule(axes, n_strong, N_HERMITE - is_smooth, panel), 1152 // panel
-    batch = 256 if len(axes) < 2 else 32
+        return GridRule(axes, n_strong, N_HERMITE - is_smooth, panel), 2016 // panel
+    batch = 256 if len(axes) < 2 else 36
     if methods & {Method.SLICES, Method.THRESHOLD_IN_BIN}:
-        batch = 64 if len(axes) < 2 else 16
+        batch = 60 if len(axes) < 2 else 28
     elif Method.TABLE in methods:
         batch = 96
     # Corners, and the edges of a second discrete report, are smoothed, which takes more nodes.
     cornered = Method.SLICES in methods and any(
         has_corners(task.senses, reports_of(task, term), gates_of(term)) for term in task.terms
     )
-    return PanelRule(axes, int(cornered or sum(form.discrete for form in task.forms) > 1)), batch
+    least = int(cornered or sum(form.discrete for form in task.forms) > 1)
+    is_local = OUTER in axes and all(
+        can_be_pieced(task.senses, reports_of(task, term), gates_of(term)) for term in task.terms
+    )
+    return PanelRule(axes, least, is_local), batch
 
 
 def nodes_per_panel(task: Task) -> int:

@@ -16,8 +16,9 @@ import numpy as np
 
 from cuefit.likelihood import cuts, normal, roots
 from cuefit.likelihood.chances import blur_on_grid, gate_chances, report_chance
-from cuefit.likelihood.rules import legendre
+from cuefit.likelihood.rules import PIECES, legendre
 from cuefit.likelihood.slicing import (
+    can_be_pieced,
     cutting_gates,
     follows_second,
     has_corners,
@@ -200,10 +201,13 @@ class Slices:
         """The other measurement in each slice, and the slice's weight."""
         if self.other is None:
             return jnp.zeros((1, 1, 1)), 1 / self.row.outer.among
-        t, weights = (
-            each[:, None]
-            for each in _midpoints(self.row.outer, OUTER_NODES, self.blurs or bool(self.cutting))
-        )
+        panel = self.row.outer
+        nodes = _midpoints(panel, OUTER_NODES, self.blurs or bool(self.cutting))
+        if can_be_pieced(self.senses, self.reports, self.cutting + self.gates):
+            # Midpoints beat Gauss's nodes on a whole bell, but not on a piece of one.
+            is_piece = panel.among >= 1 << PIECES.start
+            nodes = jax.tree.map(partial(jnp.where, is_piece), legendre(panel, OUTER_NODES), nodes)
+        t, weights = (each[:, None] for each in nodes)
         low, high = self.other.low, self.other.high
         if self.further and not self.further[0].form.discrete:
             low, high = stop(self._span_of_both_reports(low, high))

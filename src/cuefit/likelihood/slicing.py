@@ -46,6 +46,18 @@ def cutting_gates(senses: Senses, reports: Sequence[Report], gates: Conditions) 
     return found if solvable else ()
 
 
+def is_smoothed(reports: Sequence[Report], gates: Conditions) -> bool:
+    """Whether an edge is smoothed over the slices' spacing, which must then be even."""
+    return any(isinstance(decision, Threshold) for decision, _ in gates) or any(
+        each.form.discrete and not is_same(each.aim, in_order(reports)[0].aim) for each in reports
+    )
+
+
+def can_be_pieced(senses: Senses, reports: Sequence[Report], gates: Conditions) -> bool:
+    """Whether slices may crowd where a peaked prior or a noise law bends the estimates."""
+    return not senses.gaussian and not is_smoothed(reports, gates)
+
+
 def has_corners(senses: Senses, reports: Sequence[Report], gates: Conditions) -> bool:
     """Whether a gate's edge meets that of a discrete report."""
     is_cut = senses.is_a_pair and bool(cutting_gates(senses, reports, gates))

@@ -60,20 +60,21 @@ class Tabulation:
 
     def refine(
         self, evaluate: Callable[[], np.ndarray], tolerance: np.ndarray
-    ) -> tuple[bool, np.ndarray]:
+    ) -> tuple[bool, np.ndarray, np.ndarray]:
         """Refine the table until stretching it changes no row by `tolerance`.
 
         A stretched table is coarser, with more than twice the error, and needs no new kernel. Gives
-        whether the table changed, and the error that is left in each row.
+        whether the table changed, and each row's value and the error that is left in it.
         """
         before = self._level
         while True:
             self._stretch = _STRETCH
             coarser = evaluate()
             self._stretch = 1.0
-            errors = np.abs(evaluate() - coarser)
+            values = evaluate()
+            errors = np.abs(values - coarser)
             if (errors <= tolerance).all() or self._level == len(SIZES) - 1:
-                return self._level != before, errors
+                return self._level != before, values, errors
             self._level += 1
 
 

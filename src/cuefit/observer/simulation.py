@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from cuefit.errors import CuefitError
 from cuefit.io import as_trials
 from cuefit.observer.binding import Binding, splits_in, unpack, unsplit
 from cuefit.observer.decisions import YES, Probable, RatingEdge
@@ -23,7 +24,7 @@ from cuefit.observer.questions import Asked, Question, listed_sources, questions
 from cuefit.observer.readouts import Sampled
 from cuefit.observer.reporting import Ratings
 from cuefit.observer.senses import Senses
-from cuefit.observer.summation import Sources, sources_for, sum_over_sources
+from cuefit.observer.summation import Sources, perceive_by_summing, sources_for
 from cuefit.trials import Trials
 
 N_SOURCES = 1024
@@ -56,6 +57,8 @@ def simulate(
         n_levels = 2 + sum(name.startswith("rating_step_") for name in parameters)
         scale = np.arange(1.0, n_levels + 1)
         trials = replace(trials, rating_levels=tuple(scale.tolist()))
+    if not (trials.asked.any() or trials.asked_unity.any() or rated.any()):
+        raise CuefitError(f"These trials ask only for ratings. Use {observer.name}+ratings.")
     rng = np.random.default_rng(seed)
     reports = np.full_like(trials.stimuli, np.nan)
     unity, rating = np.full((2, len(trials)), np.nan)
@@ -191,7 +194,7 @@ def _kernel(
     else:
         span = reduce(jnp.minimum, x), reduce(jnp.maximum, x)
         sources = listed or sources_for(senses, *span, N_SOURCES, p)
-        percept = sum_over_sources(senses, sources, x, p, crossed=False).percept(x, p)
+        percept = perceive_by_summing(senses, sources, p, x)
     rating = 0.0
     if edge:
         rating = sum(

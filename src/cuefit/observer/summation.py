@@ -106,6 +106,10 @@ def _aligned(pieces: Sequence[Array]) -> list[Array]:
     return [jnp.broadcast_to(each, (len(each), pieces[-1].shape[1])) for each in pieces]
 
 
+def perceive_by_summing(senses: Senses, sources: Sources, p: Values, x: Sequence[Array]) -> Percept:
+    return sum_over_sources(senses, sources, x, p, crossed=False).percept(x, p)
+
+
 def sum_over_sources(
     senses: Senses, sources: Sources, x: Sequence[Array], p: Values, *, crossed: bool
 ) -> Fields:
