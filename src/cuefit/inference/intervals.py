@@ -1,6 +1,8 @@
 """Profile-likelihood intervals, which stay honest near a bound and on a ridge."""
 
 import math
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,10 +23,22 @@ class Higher(Exception):
         self.point = point
 
 
+class _Ridge(NamedTuple):
+    """A place on a profile, with the quadratic that holds there."""
+
+    u: np.ndarray
+    gradient: np.ndarray
+    curvature: np.ndarray
+    root: float
+    """Of twice the drop from the optimum."""
+
+
 def observed_curvature(problem: Problem, top: Point) -> np.ndarray:
     """Minus the Hessian, from differences of the gradient, kept from falling to 0 by chance."""
     problem.match(top)
-    nudges = np.where(top.u + _NUDGE > problem.space.high, -_NUDGE, _NUDGE)
+    # The error of a difference grows with the curvature, and would swamp that along a ridge.
+    nudges = np.clip(0.1 / (np.diag(top.information) + 1e-9), 1e-6, _NUDGE)
+    nudges = np.where(top.u + nudges > problem.space.high, -nudges, nudges)
     rows = np.array([top.gradient - problem.nearby(u).gradient for u in top.u + np.diag(nudges)])
     curvature = rows.reshape(len(nudges), len(nudges)) / nudges[:, None]
     curvature = (curvature + curvature.T) / 2
@@ -69,40 +83,51 @@ def _end(
     slope, size = min(side * top.gradient[place], 0.0), 1 / variance[place, place]
     wanted = (slope + math.sqrt(slope * slope + size * Z_95**2)) / size
     inside, outside = 0.0, math.inf
-    u, gradient, model = top.u, top.gradient, curvature
-    within = u, gradient, model
+    last = within = _Ridge(top.u, top.gradient, curvature, 0.0)
     for _ in range(30):
         distance = min(wanted, limit, inside + max(_MAX_STRIDE, inside))
-        # The other coordinates follow as far as the local quadratic says.
-        low, high = space.low.copy(), space.high.copy()
-        low[place] = high[place] = top.u[place] + side * distance
-        shift = np.where(np.arange(len(u)) == place, low - u, 0.0)
-        u, radius = u + shift, min(10 * abs(shift[place]) + 1e-9, 2 * _MAX_STRIDE)
-        damped = model + _DAMPING * np.eye(len(u))
-        u = u + best_step(damped, gradient - model @ shift, low - u, high - u, radius)[0]
-        start = problem.nearby(np.clip(u, low, high))
-        summit = climb(problem.nearby, start, low, high, 0.1, model, max_steps=12)
-        if top.value - summit.point.value > 1:
-            # Away from the optimum its curvature can stop a climb early; the scores' own cannot.
-            again = climb(problem.nearby, summit.point, low, high, 0.3, max_steps=12)
-            summit = again if again.point.value > summit.point.value + 0.1 else summit
-        if summit.point.value > top.value + margin:
-            raise Higher(summit.point)
-        model = summit.curvature
-        u, gradient = summit.point.u + summit.step, summit.point.gradient - model @ summit.step
-        root = math.sqrt(2 * max(top.value - summit.point.value - summit.gain, 1e-9))
-        rate = -side * gradient[place] / root
-        wanted = distance + (Z_95 - root) / rate if rate > 1e-9 else math.inf
-        if root < Z_95:
-            inside, within = distance, (u, gradient, model)
+        follow = partial(_followed, problem, top, place, top.u[place] + side * distance, margin)
+        ridge = follow(last)
+        if last is not within and ridge.root > Z_95 + 0.1:
+            # A stride too far may have landed on a lower ridge, which must not be followed back.
+            ridge = min(ridge, follow(within), key=lambda each: each.root)
+        rate = -side * ridge.gradient[place] / ridge.root
+        wanted = distance + (Z_95 - ridge.root) / rate if rate > 1e-9 else math.inf
+        if ridge.root < Z_95:
+            inside, within = distance, ridge
         else:
             outside = distance
-        if inside >= limit or (abs(root - Z_95) < 0.25 and abs(wanted - distance) < 0.2 * distance):
+        is_near = abs(ridge.root - Z_95) < 0.25 and abs(wanted - distance) < 0.2 * distance
+        if inside >= limit or is_near:
             break
-        if root > Z_95 + 0.5:
-            u, gradient, model = within
+        last = within if ridge.root > Z_95 + 0.5 else ridge
         if not inside < wanted < outside and outside < math.inf:
             wanted = (inside + outside) / 2
         if outside - inside < 0.01 * inside:
             break
     return float(top.u[place] + side * min(max(wanted, inside), limit, outside))
+
+
+def _followed(
+    problem: Problem, top: Point, place: int, held: float, margin: float, ridge: _Ridge
+) -> _Ridge:
+    """From one place on the profile to that where the coordinate is `held`."""
+    u, gradient, model, _ = ridge
+    low, high = problem.space.low.copy(), problem.space.high.copy()
+    low[place] = high[place] = held
+    # The other coordinates follow as far as the local quadratic says.
+    shift = np.where(np.arange(len(u)) == place, low - u, 0.0)
+    u, radius = u + shift, min(10 * abs(shift[place]) + 1e-9, 2 * _MAX_STRIDE)
+    damped = model + _DAMPING * np.eye(len(u))
+    u = u + best_step(damped, gradient - model @ shift, low - u, high - u, radius)[0]
+    start = problem.nearby(np.clip(u, low, high))
+    summit = climb(problem.nearby, start, low, high, 0.1, model, max_steps=12)
+    if top.value - summit.point.value > 1:
+        # Away from the optimum its curvature can stop a climb early; the scores' own cannot.
+        again = climb(problem.nearby, summit.point, low, high, 0.3, max_steps=12)
+        summit = again if again.point.value > summit.point.value + 0.1 else summit
+    point, step, model = summit.point, summit.step, summit.curvature
+    if point.value > top.value + margin:
+        raise Higher(point)
+    root = math.sqrt(2 * max(top.value - point.value - summit.gain, 1e-9))
+    return _Ridge(point.u + step, point.gradient - model @ step, model, root)
