@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+from scipy.integrate import tanhsinh
 from scipy.stats import binom
 
 from cuefit.inference import FitOptions
@@ -13,7 +14,7 @@ from cuefit.inference.problem import likelihood_for
 from cuefit.inference.space import Space
 from cuefit.io import read_trials
 from cuefit.likelihood import log_likelihood
-from cuefit.observer import Observer, Part, Strategy, as_observer, simulate
+from cuefit.observer import Observer, Part, Prior, StimulusPrior, Strategy, as_observer, simulate
 from cuefit.trials import Trials
 
 STIMULI = {"auditory": -4.0, "visual": 5.0, "tactile": 1.0}
@@ -62,6 +63,7 @@ def check_observer(
     typical |= {name: _TYPICAL["sigma_motor"] for name in space.names if "motor" in name}
     values = usual | typical | values
 
+    _check_prior(observer, values)
     mass = np.exp(log_likelihood(trials, observer, values)) * nodes["weight"]
     what = f"{observer.name}, asked for {ask} ({response})"
     _require(abs(mass.sum() - 1) < 2e-3, f"{what}: the probabilities sum to {mass.sum():.5f}.")
@@ -79,6 +81,19 @@ def check_observer(
         f"{expected[worst] * N_SIMULATED:.1f}.",
     )
     _check_gradient(simulated.select(slice(12)), observer, options, values, what)
+
+
+def _check_prior(observer: Observer, values: Mapping[str, float]) -> None:
+    """Responses sum to 1 under any prior, but its own total shifts the odds of one cause."""
+    prior = observer.part(Prior)
+    if prior is None or isinstance(prior, StimulusPrior):
+        return
+    p = {each.name: values.get(each.name, each.default or each.start) for each in prior.needs()}
+    low, high = map(float, prior.limits(p))
+    peak = np.clip(p.get("prior_mean", 0.0), low, high)
+    halves = tanhsinh(lambda s: np.array(prior.density(s, p)), [low, peak], [peak, high])
+    total = halves.integral.sum()
+    _require(abs(total - 1) < 1e-3, f"The density of {prior.name} integrates to {total:.4g}.")
 
 
 def _check_gradient(

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from scipy.stats import chi2
 import cuefit
 from cuefit import CuefitError
 from cuefit.inference import Fit, FitOptions, fit_model
+from cuefit.inference.intervals import profile_interval
 from cuefit.inference.optimiser import Point, climb
 from cuefit.inference.problem import Problem
 
@@ -100,6 +102,33 @@ def test_an_interval_follows_a_curved_ridge():
     lowest = FitOptions(fix={"p_common": rows(fit).loc["p_common", "lower"]})
     drop = fit.log_likelihood - fit_model(trials, "matching", lowest, False).log_likelihood
     assert drop == pytest.approx(chi2.ppf(0.95, 1) / 2, abs=0.1)
+
+
+def test_an_interval_does_not_follow_a_lower_ridge_back():
+    """The first stride lands in a trough that lies beyond the 95% drop all the way back."""
+
+    def evaluate(u):
+        heights = np.array(
+            [-(u[0] ** 4) * 8 - (u[1] ** 2) / 2, -2.2 - 0.1 * u[0] - (u[1] - 2) ** 2 / 2]
+        )
+        k = heights.argmax()
+        gradient = [np.array([-32 * u[0] ** 3, -u[1]]), np.array([-0.1, 2 - u[1]])][k]
+        return Point(u, heights[k], gradient, np.eye(2))
+
+    space = SimpleNamespace(low=np.full(2, -9.0), high=np.full(2, 9.0))
+    problem, top = SimpleNamespace(space=space, nearby=evaluate), evaluate(np.zeros(2))
+    upper = profile_interval(problem, top, np.eye(2), 0, 0.005)[1]
+    assert upper == pytest.approx((chi2.ppf(0.95, 1) / 16) ** 0.25, abs=0.05)
+
+
+def test_a_split_frees_the_reference():
+    design = crossed(12, ask="visual", side=["low", "high"] * 210)
+    truth = {"sigma_motor": 0, "reference[side=low]": -4, "reference[side=high]": 4}
+    trials = simulated(design, "fusion+posterior_mass", response="left-right", **truth)
+    options = FitOptions(fix={"prior_mean": 1, "sigma_prior": 14}, split={"reference": "side"})
+    values = fit_model(trials, "fusion+posterior_mass", options, intervals=False).values
+    assert values["reference[side=low]"] == pytest.approx(-4, abs=1.5)
+    assert values["reference[side=high]"] == pytest.approx(4, abs=1.5)
 
 
 def test_the_motor_noise_of_joint_reports_stays_above_their_resolution():

@@ -6,6 +6,8 @@ from designs import VALUES, crossed, simulated
 import cuefit
 from cuefit import CuefitError
 from cuefit.inference import FitOptions, factor_families, model_space, plan_models
+from cuefit.study.planning import plan_study
+from cuefit.study.settings import Settings
 
 
 def names(plan):
@@ -52,17 +54,71 @@ def test_a_factorial_space_and_its_families():
     }
 
 
-def test_defaults_adapt_to_the_unisensory_trials_and_named_models_do_not():
+@pytest.fixture(scope="module")
+def misfitting():
     truth = {"sigma_visual[light=dim]": 7.0, "gain_auditory": 1.7}
-    trials = simulated(with_conditions(0, 30), "matching+gain(auditory)", **truth)
-    adapted = plan_models(trials, None, FitOptions())
+    return simulated(with_conditions(0, 30), "matching+gain(auditory)", **truth)
+
+
+def test_defaults_adapt_to_the_unisensory_trials_and_named_models_do_not(misfitting):
+    adapted = plan_models(misfitting, None, FitOptions())
     assert adapted.options.split == {"sigma_visual": "light"}
     assert all(name.endswith("gain(auditory)") for name in names(adapted))
 
-    named = plan_models(trials, ["matching"], FitOptions())
+    named = plan_models(misfitting, ["matching"], FitOptions())
     assert (names(named), named.options.split) == (["matching"], {})
-    assert "gain(auditory) to the model" in named.notes[0]
+    assert "+measurement_gain(auditory) to the model" in named.notes[0]
     assert "--split sigma_visual=light" in named.notes[1]
+
+
+def test_a_remedy_suits_the_model_and_its_constraints(misfitting):
+    options = FitOptions(split={"sigma_visual": "block"})
+    notes = plan_models(misfitting, ["matching+gain(visual)"], options).notes
+    assert "Add +gain(auditory)" in notes[0]
+    assert "sigma_visual=light in place of your split" in notes[1]
+
+
+def test_families_follow_the_adaptation(misfitting):
+    families = [
+        "causal=averaging,selection,matching,criterion",
+        "not=stochastic,fusion,segregation",
+    ]
+    _, settings = plan_study(misfitting, [], Settings.of({"families": families}))
+    assert settings.families["not"][1] == "fusion+measurement_gain(auditory)"
+
+
+def test_a_family_holds_a_model_with_several_options():
+    model = "matching+linear_noise(auditory,known=false)"
+    assert Settings.of({"families": f"a={model},fusion"}).families == {"a": [model, "fusion"]}
+
+
+def test_a_shift_is_not_taken_for_noise():
+    trials = simulated(with_conditions(0, 30), "matching+offset", **{"offset_visual[light=dim]": 8})
+    assert plan_models(trials, ["matching"], FitOptions()).notes == ()
+
+
+def test_a_noise_law_explains_a_column_that_follows_the_stimulus():
+    design, law = crossed(40), "matching+linear_noise(known=false)"
+    design["far"] = design["stim_visual"].abs() > 10
+    trials = simulated(design, law, noise_slope_visual=0.2)
+    [note] = plan_models(trials, ["matching", law], FitOptions()).notes
+    assert "changes with far" in note and "which matching cannot" in note
+
+
+def test_overshoot_is_found_beside_left_right_answers():
+    design = crossed(20, task=["places"] * 350 + ["sides"] * 350)
+    kinds = {"": "continuous", "task=sides": "left-right"}
+    design = cuefit.read_trials(design, response=kinds, response_range=(-40, 40))
+    trials = cuefit.simulate(design, "matching+gain", VALUES | {"gain_auditory": 1.8}, seed=0)
+    assert "auditory reports overshoot" in plan_models(trials, ["matching"], FitOptions()).notes[0]
+
+
+def test_ratings_are_scored_by_all_models_or_said_to_be_left_out():
+    design = crossed(2, ask="auditory+rating").dropna()
+    trials = simulated(design, "matching+ratings", rating_threshold=0.0)
+    assert "50 ratings are not scored" in plan_models(trials, ["matching"], FitOptions()).notes[0]
+    with pytest.raises(CuefitError, match="all models, or to none"):
+        plan_models(trials, ["matching+|ratings"], FitOptions())
 
 
 @pytest.mark.slow

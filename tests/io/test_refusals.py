@@ -57,6 +57,20 @@ def test_other_units(factor, offset, table):
     assert len(read_trials(table, response_range=(-2000, 2000))) == 60
 
 
+@pytest.mark.parametrize("part", ["task=sides", "visual"])
+def test_sides_among_locations(part):
+    rng = np.random.default_rng(0)
+    stimuli = rng.uniform(-20, 20, (100, 2))
+    table = pd.DataFrame(stimuli, columns=["stim_auditory", "stim_visual"])
+    table["task"] = ["sides", "places"] * 50
+    is_side = (table["task"] == "sides").to_numpy()[:, None] if "=" in part else [False, True]
+    table[["resp_auditory", "resp_visual"]] = np.where(is_side, np.sign(stimuli), stimuli)
+    with pytest.raises(CuefitError, match=f"--response {part}:left-right"):
+        read_trials(table)
+    assert read_trials(table, response=f"{part}:left-right").response == "mixed"
+    assert read_trials(table, response="continuous").response == "continuous"
+
+
 def test_zero_among_counts_and_numbered_buttons():
     counts = pd.DataFrame({"stim_a": [0, 1, 2] * 9, "stim_v": 1, "resp_v": [1, 1, 2] * 9})
     with pytest.raises(CuefitError, match=r"--absent 0 .* --absent none"):

@@ -2,12 +2,13 @@
 
 from itertools import product
 
+import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 import pytest
 
 import cuefit
-from cuefit.observer import Soft, Strategy
+from cuefit.observer import Parameter, Prior, Soft, Strategy
 from cuefit.testing import check_observer, check_part
 
 MODELS = [
@@ -168,3 +169,15 @@ class Overconfident(Soft):
 def test_the_checker_catches_a_faulty_part():
     with pytest.raises(AssertionError, match=r"probabilities sum to 1\.2"):
         check_part(Unnormalised())
+
+
+class BellWithoutItsFactor(Prior):
+    parameters = (Parameter("width", 1.0, (0.1, 10), unit="length"),)
+
+    def density(self, source, p):
+        return jnp.exp(-((source / p["width"]) ** 2) / 2)
+
+
+def test_the_checker_catches_a_prior_that_is_not_normalised():
+    with pytest.raises(AssertionError, match=r"integrates to 25\.07"):
+        check_part(BellWithoutItsFactor(), {"width": 10})

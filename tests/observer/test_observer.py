@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import cuefit
 from cuefit import CuefitError, Observer
-from cuefit.observer import Gain, LaplacePrior, LinearNoise, estimates
+from cuefit.observer import Gain, LaplacePrior, LinearNoise, Parameter, estimates
 
 PARTS = [
     ["linear_noise(known=false)", "plateau_noise(visual)", "power_noise"],
@@ -43,6 +43,11 @@ def test_parts_and_text_make_the_same_immutable_observer():
         ("averaging+laplace_prior(cutt=3)", "Did you mean 'cut'"),
         ("averaging+laplace_prior(cut=far)", "Give a number"),
         ("averaging+uniform_prior+laplace_prior", "two parts for its prior"),
+        ("averaging+gain(auditory,visual)", r"write gain\(auditory\)\+gain\(visual\)"),
+        ("averaging+laplace_prior(45)", r"as in laplace_prior\(cut=45\)"),
+        ("averaging+laplace_prior(cut=true)", "Give a number"),
+        ("averaging+linear_noise(known=3)", "Give true or false"),
+        ("gain+averaging", "begins with its strategy"),
     ],
 )
 def test_a_bad_name_says_what_would_do(text, message):
@@ -60,12 +65,29 @@ def test_a_bad_name_says_what_would_do(text, message):
         ("matching", {"sigma_motor": 0}, "sigma_motor above 0"),
         ("criterion", {}, "needs a value for criterion"),
         ("only_touch", {}, "Unknown cue"),
-        ("matching+sampled+uniform_prior", {}, "sampled needs the Gaussian prior"),
+        ("matching+sampled+uniform_prior", {}, "sampled needs a Gaussian prior"),
+        ("matching+gaussian_prior(cut=5)", {}, "rules out the stimuli at 14"),
+        ("matching+separate_lapses", {}, "Unknown parameter 'lapse'"),
+        ("matching+gain(visual)", {"gain_auditory": 2}, "Unknown parameter 'gain_auditory'"),
     ],
 )
 def test_what_cannot_be_computed_is_refused(model, changes, message):
     with pytest.raises(CuefitError, match=message):
         cuefit.log_likelihood(simulated(crossed(1)), model, VALUES | changes)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [({"unit": "lenght"}, "Did you mean 'length'"), ({"start": 5}, "within its bounds")],
+)
+def test_a_mistyped_parameter_is_refused(changes, message):
+    with pytest.raises(CuefitError, match=message):
+        Parameter(**{"name": "width", "start": 1, "bounds": (0.1, 2)} | changes)
+
+
+def test_ratings_alone_are_not_simulated_without_their_part():
+    with pytest.raises(CuefitError, match=r"Use matching\+ratings"):
+        simulated(crossed(1, ask="rating").dropna())
 
 
 def test_a_seed_repeats_a_simulation():

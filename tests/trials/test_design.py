@@ -32,6 +32,14 @@ def test_the_order_follows_the_seed_and_the_subject_alone():
     assert not one.equals(factorial_design(STIMULI, seed=5))
 
 
+def test_a_lone_cue_keeps_all_its_dimensions():
+    stimuli = {f"{cue}__{each}": [1, 2] for cue in ("a", "v") for each in ("number", "time")}
+    table = factorial_design(stimuli, 1, unisensory_repeats=1, ask=["v__number"])
+    alone = table[table["stim_v__number"].isna()]
+    assert len(alone) == 4 and set(alone["ask"]) == {"a__number"}
+    assert alone[["stim_a__number", "stim_a__time"]].notna().all(axis=None)
+
+
 def test_huos_four_blocks():
     table = huo2023(subjects=1)
     assert table.block.is_monotonic_increasing

@@ -8,9 +8,10 @@ import numpy as np
 
 from cuefit.inference.options import FitOptions
 from cuefit.inference.problem import Problem
+from cuefit.inference.starts import in_units
 from cuefit.observer import Observer
 from cuefit.observer.binding import full_name, motor_names
-from cuefit.observer.distortions import GAIN
+from cuefit.observer.distortions import GAIN, OFFSET
 from cuefit.observer.parameters import PRIOR_MEAN, SIGMA, SIGMA_PRIOR
 from cuefit.trials import Trials
 
@@ -42,14 +43,16 @@ def misfits(trials: Trials, by: Sequence[str]) -> list[Misfit]:
         groups = [each for _, each in lone.groups(by) if len(each) >= 2 * MIN_TRIALS_PER_LEVEL]
         columns = list(_designed_conditions(trials, place, alone, groups, by))
         steep = [each for each in groups if _slope(each, place) > OVERSHOOT]
-        plain = {id(each): _best(each, place) for each in (groups if columns else steep)}
         splits = []
         for column in columns:
-            gained = sum(_best(each, place, column) - plain[id(each)] for each in groups)
+            # Each level has a line of its own, so that a shift does not pass for noise.
+            line = {full_name(each, channel): column for each in (GAIN, OFFSET)}
+            noise = line | {full_name(SIGMA, channel): column}
+            gained = sum(_best(each, place, noise) - _best(each, place, line) for each in groups)
             n_more = len(set(lone.labels(column))) - 1
             splits.append(Misfit(channel, column, gained - n_more * _penalty(groups)))
         found += sorted(splits, key=lambda each: each.evidence)[-1:]
-        gained = sum(plain[id(each)] - _best(each, place, most_gain=OVERSHOOT) for each in steep)
+        gained = sum(_best(each, place, {}) - _best(each, place, {}, OVERSHOOT) for each in steep)
         found.append(Misfit(channel, None, gained - _penalty(groups)))
     return [each for each in found if each.evidence > CLEAR]
 
@@ -84,14 +87,17 @@ def _designed_conditions(
 
 def _slope(trials: Trials, place: int) -> float:
     """Of the reports on the stimuli; 0 where that has no meaning."""
-    stimuli = trials.stimuli[:, place] - trials.stimuli[:, place].mean()
-    if trials.response in ("left-right", "mixed") or np.ptp(stimuli) == 0:
+    stimuli, reports = (
+        each[in_units(trials, place), place] for each in (trials.stimuli, trials.reports)
+    )
+    if len(np.unique(stimuli)) < 2:
         return 0.0
-    return float(stimuli @ trials.reports[:, place] / (stimuli @ stimuli))
+    stimuli = stimuli - stimuli.mean()
+    return float(stimuli @ reports / (stimuli @ stimuli))
 
 
 def _best(
-    trials: Trials, place: int, column: str | None = None, most_gain: float = GAIN.bounds[1]
+    trials: Trials, place: int, split: dict[str, str], most_gain: float = GAIN.bounds[1]
 ) -> float:
     """The log-likelihood of a straight line through the reports, with lapses."""
     channel = trials.channels[place]
@@ -102,7 +108,6 @@ def _best(
         fix[gain] = 1.0
     else:
         bounds[gain] = GAIN.bounds[0], most_gain
-    split = {full_name(SIGMA, channel): column} if column else {}
     options = FitOptions(fix, bounds, split=split, starts=1)
     return Problem(trials, Observer("segregation+gain+offset"), options).maximise().point.value
 

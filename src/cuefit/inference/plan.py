@@ -1,20 +1,25 @@
 """Which models are fitted to a table, and under which options."""
 
+import re
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 
+import numpy as np
+
 from cuefit.errors import CuefitError, listing, unknown
-from cuefit.inference.misfit import Misfit, misfits
+from cuefit.inference.adaptation import adapted, left_unexplained
+from cuefit.inference.misfit import misfits
 from cuefit.inference.options import FitOptions
 from cuefit.inference.problem import likelihood_for
 from cuefit.inference.space import Space
 from cuefit.likelihood import Likelihood
-from cuefit.observer import Biased, Gain, MeasurementGain, Observer, as_observer
+from cuefit.observer import Biased, Observer, Part, Ratings, as_observer
 from cuefit.observer.observer import PLUS_OUTSIDE_BRACKETS
-from cuefit.trials import Trials, cue_of
+from cuefit.trials import Trials
 
 MAX_MODELS = 500
+_BAR_OUTSIDE_BRACKETS = re.compile(r"\|(?![^(]*\))")
 _CAUSAL = ("averaging", "selection", "matching")
 _PLAIN = {
     "noise": "constant_noise",
@@ -29,6 +34,8 @@ class ModelPlan:
     options: FitOptions
     notes: tuple[str, ...]
     """To be read before the results: what was adapted, what will misfit, what coincides."""
+    added: tuple[Part, ...] = ()
+    """The parts that every default model was given."""
 
 
 def plan_models(
@@ -41,17 +48,12 @@ def plan_models(
 
     With no `models`, those that suit the response type are adapted to the unisensory trials.
     """
-    observers = model_space(models) if models else []
+    observers = model_space(models) if models else default_models(trials)
+    about_ratings = _check_ratings(trials, observers, options)
     found = misfits(trials, by)
-    if observers:
-        notes = [
-            f"{_finding(each)}, which {listing(lacking)} cannot express. The estimates and the "
-            f"comparison may mislead. {_remedy(each)}"
-            for each in found
-            if (lacking := [one.name for one in observers if not _covers(one, options, each)])
-        ]
-    else:
-        observers, options, notes = _adapted(default_models(trials), options, found)
+    added, options, notes = ((), options, []) if models else adapted(options, found)
+    observers = [each.with_parts(*added) for each in observers]
+    notes += [*left_unexplained(trials, observers, options, found), *about_ratings]
     kept: dict[Hashable, list[Observer]] = {}
     valid: dict[str, None] = {}
     used: set[str] = set()
@@ -77,7 +79,7 @@ def plan_models(
     ]
     if idle := [name for name in named if name not in used]:
         notes.append(f"No model here has {listing(idle)}, so that constraint has no effect.")
-    return ModelPlan(tuple(same[0] for same in kept.values()), options, tuple(notes))
+    return ModelPlan(tuple(same[0] for same in kept.values()), options, tuple(notes), added)
 
 
 def default_models(trials: Trials) -> list[Observer]:
@@ -100,7 +102,9 @@ def model_space(models: str | Observer | Iterable[str | Observer]) -> list[Obser
         if not isinstance(model, str):
             observers.append(as_observer(model))
             continue
-        factors = [factor.split("|") for factor in PLUS_OUTSIDE_BRACKETS.split(model)]
+        factors = [
+            _BAR_OUTSIDE_BRACKETS.split(factor) for factor in PLUS_OUTSIDE_BRACKETS.split(model)
+        ]
         for strategy, *parts in product(*factors):
             observers.append(Observer(strategy, *filter(str.strip, parts)))
             if len(observers) > MAX_MODELS:
@@ -128,42 +132,16 @@ def _signature(likelihood: Likelihood) -> Hashable:
     return tuple(block.task for block in likelihood.blocks), names
 
 
-def _adapted(
-    observers: list[Observer], options: FitOptions, found: list[Misfit]
-) -> tuple[list[Observer], FitOptions, list[str]]:
-    notes = []
-    for misfit in found:
-        if _covers(observers[0], options, misfit):
-            continue
-        if misfit.column:
-            options = replace(options, split={**options.split, _sigma(misfit): misfit.column})
-            change = f"{_sigma(misfit)} is split by {misfit.column}"
-        else:
-            observers = [each.with_parts(MeasurementGain(misfit.channel)) for each in observers]
-            change = f"gain_{misfit.channel} is free"
-        notes.append(f"{_finding(misfit)}, so {change} in all models and fits.")
-    return observers, options, notes
-
-
-def _covers(observer: Observer, options: FitOptions, misfit: Misfit) -> bool:
-    """Whether the model allows for the misfit, or the user has settled that parameter."""
-    if misfit.column:
-        return any(_sigma(misfit) in each for each in (options.split, options.fix, options.tie))
-    meant = (None, misfit.channel, cue_of(misfit.channel))
-    gains = (part for part in observer.parts if isinstance(part, Gain | MeasurementGain))
-    return observer.has(Biased) or any(part.cue in meant for part in gains)
-
-
-def _sigma(misfit: Misfit) -> str:
-    return f"sigma_{misfit.channel}"
-
-
-def _finding(misfit: Misfit) -> str:
-    what = f"noise changes with {misfit.column}" if misfit.column else "reports overshoot"
-    return f"On unisensory trials the {misfit.channel} {what} ({misfit.evidence:.0f} log units)"
-
-
-def _remedy(misfit: Misfit) -> str:
-    if misfit.column:
-        return f"Add --split {_sigma(misfit)}={misfit.column}, or name no model."
-    return f"Add +{MeasurementGain(misfit.channel).name} to the model, or name no model."
+def _check_ratings(trials: Trials, observers: list[Observer], options: FitOptions) -> list[str]:
+    """Models are compared only on the same responses. Gives a note on any that none scores."""
+    n_ratings = np.isfinite(trials.rating).sum() * (options.score != "locations")
+    lacking = [each.name for each in observers if not each.has(Ratings)]
+    if len(lacking) == len(observers):
+        note = f"The {n_ratings:,} ratings are not scored. Add +ratings to the models for that."
+        return [note] * bool(n_ratings)
+    if n_ratings and lacking:
+        raise CuefitError(
+            f"{listing(lacking, 4)} would leave out the ratings that other models score, so they "
+            "cannot be compared. Give +ratings to all models, or to none."
+        )
+    return ["No ratings are scored, so +ratings has no effect."] * (not n_ratings)

@@ -78,7 +78,8 @@ class Space:
         for name, named in by_name.items():
             leader = _leader(named, by_name, options)
             value = setting(fixed, leader)
-            if value is None and not leader.parameter.free and not setting(options.bounds, leader):
+            is_freed = setting(options.bounds, leader) or leader.base in options.split
+            if value is None and not (leader.parameter.free or is_freed):
                 value = leader.parameter.default
             coordinate = Coordinate.of(named, binding.trials)
             if leader is not named:

@@ -40,11 +40,16 @@ def starting_points(space: Space, trials: Trials, n_starts: int, seed: int) -> n
     return np.clip(starts, space.low, space.high)
 
 
+def in_units(trials: Trials, column: int) -> np.ndarray:
+    """On which trials a report about this channel is in the units of the stimulus."""
+    is_sided = np.array([each.kind == "left-right" for each in trials.formats])
+    return ~is_sided[trials.format_index[:, column]]
+
+
 def _noise(trials: Trials, column: int) -> float | None:
     """The typical error of reports about a channel, from its unisensory trials if it has any."""
-    in_units = np.array([each.kind != "left-right" for each in trials.formats])
     errors = trials.reports[:, column] - trials.stimuli[:, column]
-    usable = ~np.isnan(errors) & in_units[trials.format_index[:, column]]
+    usable = ~np.isnan(errors) & in_units(trials, column)
     alone = usable & (trials.n_cues == 1)
     errors = errors[alone if alone.sum() >= 10 else usable]
     if not len(errors):

@@ -21,7 +21,9 @@ def listed(value: Any) -> list[Any]:
 
 
 def comma_separated(value: Any) -> list[Any]:
-    entries = [each.split(",") if isinstance(each, str) else [each] for each in listed(value)]
+    """The entries between commas. A comma within brackets belongs to a model's part."""
+    split = re.compile(r",(?![^(]*\))").split
+    entries = [split(each) if isinstance(each, str) else [each] for each in listed(value)]
     return [part for entry in entries for part in entry]
 
 

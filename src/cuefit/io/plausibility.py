@@ -4,7 +4,7 @@ import numpy as np
 
 from cuefit.errors import CuefitError
 from cuefit.io.options import ReadOptions
-from cuefit.trials import Trials, dimension_of
+from cuefit.trials import Trials, dimension_of, label
 from cuefit.trials.formats import are_counts, distinct
 from cuefit.trials.rows import Rows
 from cuefit.trials.table import within
@@ -30,6 +30,8 @@ def check_plausible(trials: Trials, rows: Rows, options: ReadOptions) -> None:
         reports = within(trials.reports, cells)
         if format.kind == "levels" and not options.absent:
             _ask_about_zero(rows, trials, stimuli)
+        if format.kind == "continuous" and "" not in options.response:
+            _refuse_sides_among_locations(trials, reports)
         low, high = format.range
         vouched = options.levels if format.levels else options.response_range
         if format.kind == "left-right" or (
@@ -54,6 +56,28 @@ def _ask_about_zero(rows: Rows, trials: Trials, stimuli: np.ndarray) -> None:
                 "is ambiguous among counts. Use --absent 0 if it means that the cue was not "
                 "presented, or --absent none if it is a stimulus like any other.",
             )
+
+
+def _refuse_sides_among_locations(trials: Trials, reports: np.ndarray) -> None:
+    """A cue or a task whose reports are only -1 and 1 was answered by left or right."""
+    is_side = np.abs(reports) == 1
+    if np.count_nonzero(is_side) < MIN_VALUES:
+        return
+    is_location = ~is_side & ~np.isnan(reports)
+    pairs = zip(trials.channels, is_side.sum(axis=0), is_location.any(axis=0), strict=True)
+    sided = [channel for channel, n, located in pairs if n >= MIN_VALUES and not located]
+    sides, locations = is_side.any(axis=1), is_location.any(axis=1)
+    for name in trials.conditions:
+        column = trials.table[name]
+        counts = column[sides].value_counts()
+        if len(levels := counts.index[counts >= MIN_VALUES]):
+            located = column[locations].unique()
+            sided += [f"{name}={label(level)}" for level in levels[~levels.isin(located)]]
+    if sided and locations.any():
+        raise CuefitError(
+            f"The reports of {sided[0]} are all -1 or 1, and others are locations. Use --response "
+            f"{sided[0]}:left-right if they are sides, or --response continuous if they are not."
+        )
 
 
 def _refuse_codes(rows: Rows, trials: Trials, prefix: str, values: np.ndarray) -> None:

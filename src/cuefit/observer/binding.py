@@ -30,6 +30,7 @@ from cuefit.observer.reporting import (
     LAPSE_SHARE,
     UNITY_LAPSE,
     Ratings,
+    SeparateLapses,
     SeparateMotor,
     UnityRule,
 )
@@ -40,6 +41,7 @@ from cuefit.trials import Trials, cue_of, dimension_of
 # One dict of values may serve several models, so these are never an error, even where unused.
 _STANDARD = (P_COMMON, SIGMA, SIGMA_PRIOR, PRIOR_MEAN, SIGMA_MOTOR, CRITERION, UNITY_RATE, LAPSE)
 _STANDARD_COUNTED = (UNITY_LAPSE, LAPSE_SHARE)
+_REPLACED = {SeparateMotor: SIGMA_MOTOR, SeparateLapses: LAPSE}
 _SPLIT = re.compile(r"([^\[]+)\[([^=]+)=(.*)\]", re.DOTALL)
 _AS_INFINITE = 1e100
 
@@ -182,9 +184,15 @@ class Binding:
 
     def valid_names(self) -> list[str]:
         """What users may name: this model's parameters, and the standard models'."""
-        of_parts = [each for part in self.observer.parts for each in part.needs()]
-        standard = (*_STANDARD, *_STANDARD_COUNTED, *of_parts)
-        names = [full_name(each, channel) for each in standard for channel in self.trials.channels]
+        observer = self.observer
+        of_parts = [each for part in observer.parts for each in part.needs()]
+        replaced = [each for kind, each in _REPLACED.items() if observer.has(kind)]
+        names = [
+            full_name(each, channel)
+            for each in (*_STANDARD, *_STANDARD_COUNTED, *of_parts)
+            for channel in self.trials.channels
+            if each not in replaced and self._applies(each, channel)
+        ]
         own = [name for each in self.named.values() for name in (each.base, each.name)]
         return list(dict.fromkeys(own + names))
 
@@ -194,17 +202,24 @@ class Binding:
             if unsplit(name)[0] not in valid:
                 raise unknown("parameter", name, valid)
 
+    def _applies(self, parameter: Parameter, channel: str) -> bool:
+        """Whether the parts that have this parameter, if any, are meant for the channel."""
+        meant = {
+            getattr(part, "cue", None) for part in self.observer.parts if parameter in part.needs()
+        }
+        return not meant or bool(meant & {None, channel, cue_of(channel)})
+
     def _constant(self, value: float, rows: np.ndarray) -> np.ndarray:
         return np.full(len(rows), self._places.setdefault(value, len(self._places)))
 
     def _place(self, parameter: Parameter, column: int, rows: np.ndarray) -> np.ndarray:
         channel = self.trials.channels[column]
-        meant = {
-            getattr(part, "cue", None) for part in self.observer.parts if parameter in part.needs()
-        }
-        if meant and not meant & {None, channel, cue_of(channel)}:
+        if not self._applies(parameter, channel):
             if parameter.default is None:
-                raise CuefitError(f"{parameter.name} needs a default to apply to one cue alone.")
+                raise CuefitError(
+                    f"To apply to one cue alone, the Parameter {parameter.name} needs a default: "
+                    "the value at which it has no effect."
+                )
             return self._constant(parameter.default, rows)
         if self.trials.relative and (
             parameter is PRIOR_MEAN or (parameter.scope == "cue" and column == 0)

@@ -11,6 +11,7 @@ from cuefit.observer.part import Part
 from cuefit.trials import Trials, label
 
 GAIN = Parameter("gain", 1.0, (0.1, 10.0), scope="cue", default=1.0)
+OFFSET = Parameter("offset", 0.0, (-3.0, 3.0), "real", "length", "cue", 0.0)
 
 
 class Measurement(NamedTuple):
@@ -54,7 +55,7 @@ class Offset(Distortion):
     """The measurement is shifted by `offset_<cue>`, after any gain (Odegaard et al. 2015)."""
 
     role = "offset"
-    parameters = (Parameter("offset", 0.0, (-3.0, 3.0), "real", "length", "cue", 0.0),)
+    parameters = (OFFSET,)
 
     def distort(self, measurement: Measurement, p: Values) -> Measurement:
         return Measurement(measurement.mean + p["offset"], measurement.spread)

@@ -81,6 +81,8 @@ def _parse_strategy(text: str) -> Strategy:
     if text.lower().startswith("only_"):
         return Only(text[len("only_") :])
     tag = text.lower().replace("-", "_")
+    if tag.partition("(")[0] in part_tags(strategies=False):
+        raise CuefitError(f"A model begins with its strategy, as in averaging+{text}.")
     if tag not in part_tags(strategies=True):
         raise unknown("model", text, part_tags(strategies=True))
     strategy = strategy_named(tag)

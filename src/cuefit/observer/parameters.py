@@ -3,7 +3,9 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
+
+from cuefit.errors import CuefitError, unknown
 
 Array = Any
 """A JAX array, or a number that broadcasts against one."""
@@ -12,6 +14,8 @@ Values = Mapping[str, Array]
 """Parameter values by name. Within one cue's view, `sigma` is that cue's `sigma_<cue>`."""
 
 Kind = Literal["probability", "positive", "nonnegative", "real"]
+Unit = Literal["number", "length", "rate", "position"]
+Scope = Literal["observer", "dimension", "cue"]
 DOMAINS: dict[Kind, tuple[float, float]] = {
     "probability": (0.0, 1.0),
     "positive": (0.0, math.inf),
@@ -36,12 +40,23 @@ class Parameter:
     start: float
     bounds: tuple[float, float]
     kind: Kind = "positive"
-    unit: Literal["number", "length", "rate", "position"] = "number"
-    scope: Literal["observer", "dimension", "cue"] = "observer"
+    unit: Unit = "number"
+    scope: Scope = "observer"
     default: float | None = None
     """The value at which it has no effect; taken where none is given, and for other cues."""
     free: bool = True
-    """False if it stays at `default` unless the user gives it bounds."""
+    """False if it stays at `default` unless the user bounds or splits it."""
+
+    def __post_init__(self) -> None:
+        for field, choices in (("kind", Kind), ("unit", Unit), ("scope", Scope)):
+            if (value := getattr(self, field)) not in get_args(choices):
+                raise unknown(f"{field} of {self.name}:", value, get_args(choices))
+        (least, most), (low, high) = DOMAINS[self.kind], self.bounds
+        if not least <= low <= self.start <= high <= most or (low == 0 and self.kind == "positive"):
+            raise CuefitError(
+                f"{self.name} needs its start within its bounds, and bounds that suit its kind, "
+                f"{self.kind}."
+            )
 
 
 P_COMMON = Parameter("p_common", 0.5, (1e-4, 1 - 1e-4), "probability")

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, dataclass_transform
 
@@ -36,6 +37,8 @@ class Part(Frozen):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
+        if isinstance(cls.parameters, Parameter):
+            raise CuefitError(f"The parameters of {cls.__name__} must be a tuple. Add a comma.")
         if "role" in vars(cls) and "tag" not in vars(cls) and Part in cls.__bases__:
             return  # The base class of a role is not itself a part to choose.
         if "tag" not in vars(cls):
@@ -67,18 +70,23 @@ def parse_part(text: str) -> Part:
     call = _CALL.fullmatch(text)
     tag = call[1].lower().replace("-", "_") if call else text
     if call is None or tag not in part_tags(strategies=False):
-        raise unknown("model part", text.strip(), part_tags(strategies=False))
+        error = unknown("model part", text.strip(), part_tags(strategies=False))
+        raise CuefitError(f"{error} A part of your own exists only in the program that defines it.")
     kind = _BY_TAG[tag]
     valid = inspect.signature(kind).parameters
-    options = {}
+    options: dict[str, Any] = {}
     for option in filter(str.strip, (call[2] or "").split(",")):
         name, _, value = (each.strip() for each in option.rpartition("="))
-        name = name or "cue"
         if not valid:
             raise CuefitError(f"The part {tag!r} takes no options. Write it without brackets.")
-        if name not in valid:
+        if not name and "cue" not in valid:
+            raise CuefitError(f"Name the option, as in {tag}({list(valid)[-1]}={value}).")
+        if (name := name or "cue") not in valid:
             raise unknown(f"option of {tag}", name, valid)
-        options[name] = value if name == "cue" else _read(tag, name, value)
+        if name in options:
+            twice = f"write {tag}({options[name]})+{tag}({value})" if name == "cue" else "drop one"
+            raise CuefitError(f"{text.strip()} gives its {name} twice; {twice}.")
+        options[name] = value if name == "cue" else _read(tag, valid[name], value)
     return kind(**options)
 
 
@@ -90,12 +98,12 @@ def _spelled(value: Any) -> str:
     return str(value).lower().removesuffix(".0")
 
 
-def _read(tag: str, name: str, text: str) -> bool | float:
-    if text.lower() in ("true", "false"):
+def _read(tag: str, option: inspect.Parameter, text: str) -> bool | float:
+    is_switch = isinstance(option.default, bool)
+    if is_switch and text.lower() in ("true", "false"):
         return text.lower() == "true"
-    try:
-        return int(text) if text.isdigit() else float(text)
-    except ValueError:
-        raise CuefitError(
-            f"The option {name!r} of {tag} is {text!r}. Give a number, true or false."
-        ) from None
+    if not is_switch:
+        with suppress(ValueError):
+            return int(text) if text.isdigit() else float(text)
+    wanted = "true or false" if is_switch else "a number"
+    raise CuefitError(f"The option {option.name!r} of {tag} is {text!r}. Give {wanted}.")

@@ -21,6 +21,10 @@ from cuefit.trials import ResponseFormat, Trials, cue_of, dimension_of
 
 FEW_SOURCES = 32
 """So many are summed at every node of an integral; more are read from a table."""
+_CLOSED_FORM = (
+    "a Gaussian prior without a cut, and an observer who assumes constant noise. Leave out any "
+    "other prior, and give a noise law the option known=false"
+)
 
 
 class Asked(NamedTuple):
@@ -129,17 +133,20 @@ def _check_cues(trials: Trials, observer: Observer) -> None:
         raise _refusal(observer, "a criterion on the distance needs stimuli of one dimension")
     many = several_dimensions or len(trials.cues) > 2
     if many and not _senses(trials, observer, (0,), set()).gaussian:
+        raise _refusal(observer, f"three cues, and several dimensions, need {_CLOSED_FORM}")
+    cut, widest = getattr(observer.part(Prior), "cut", np.inf), np.nanmax(np.abs(trials.stimuli))
+    if cut < widest:
         raise _refusal(
             observer,
-            "three cues, and several dimensions, need the Gaussian prior and an observer who "
-            "assumes constant noise",
+            f"its prior ends at ±{cut:g}, so it rules out the stimuli at {widest:g} from the "
+            "centre. Move the cut beyond them",
         )
 
 
 def _check_combination(observer: Observer, question: Question) -> None:
     senses = question.senses
     if isinstance(senses.readout, Sampled) and not senses.gaussian:
-        raise _refusal(observer, "sampled needs the Gaussian prior and constant assumed noise")
+        raise _refusal(observer, f"sampled needs {_CLOSED_FORM}")
     if not question.counted:
         return
     if len(senses.layout) != 2:

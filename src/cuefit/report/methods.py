@@ -82,7 +82,7 @@ MEASURES = {
 
 def methods(result: Result) -> tuple[str, list[str]]:
     """The paragraph, and the references that it cites."""
-    parts = (_data, _models, _responses, _constraints, _fitting, _comparison)
+    parts = (_data, _models, _causes, _responses, _constraints, _fitting, _comparison)
     text = " ".join(sentence for part in parts for sentence in part(result))
     return text, [full for short, full in REFERENCES.items() if short in text]
 
@@ -119,6 +119,22 @@ def _models(result: Result) -> list[str]:
         sentences.append(f"All models departed from that observer in having {_parts(shared)}.")
     if varied:
         sentences.append(f"The {len(models)} models differed in whether they had {_parts(varied)}.")
+    return sentences
+
+
+def _causes(result: Result) -> list[str]:
+    trials, sentences = result.trials, []
+    if trials.relative:
+        sentences.append("One cause meant an asynchrony of 0, and two meant one from the prior.")
+    if len(trials.cues) == 3:
+        sentences.append("Unity meant that all three cues shared a cause.")
+        if any("all_or_none" not in name for name in result.settings.models):
+            sentences.append("Any two of them could also share one, which gave five structures.")
+    if len(trials.dimensions) > 1:
+        sentences.append(
+            f"The dimensions {listing(trials.dimensions)} had independent noises and priors, and "
+            "added their evidence to one causal judgement."
+        )
     return sentences
 
 

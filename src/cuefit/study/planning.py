@@ -66,12 +66,11 @@ def plan_study(
     )
     options["split"] = {n: find_column(c, trials.conditions) for n, c in given.split.items()}
     plan = plan_models(trials, list(models) or None, FitOptions(**options), by)
-    names = [observer.name for observer in plan.observers]
     chosen = {
-        "models": names,
+        "models": [observer.name for observer in plan.observers],
         "by": by,
         "folds": given.folds or (DEFAULT_FOLDS if given.evidence == "cv" else None),
-        "families": _fitted_families(given, names),
+        "families": _fitted_families(given, plan),
         **{n: v for n, v in asdict(plan.options).items() if n in ModelOptions.model_fields},
     }
     return plan, Settings.of(
@@ -105,13 +104,17 @@ def _grouping(trials: Trials, by: list[str] | None) -> list[str]:
     return columns
 
 
-def _fitted_families(settings: Settings, fitted: list[str]) -> dict[str, list[str]]:
-    """The families without any model that coincided with another, checked before the long wait."""
+def _fitted_families(settings: Settings, plan: ModelPlan) -> dict[str, list[str]]:
+    """The families as adapted, less any model that coincided with another, checked in advance."""
     from cuefit.analysis.group import compare_models
     from cuefit.observer import as_observer
 
+    def adapted(member: str) -> str:
+        return as_observer(member).with_parts(*plan.added).name
+
+    fitted = [observer.name for observer in plan.observers]
     families = {
-        family: [name for member in members if (name := as_observer(member).name) in fitted]
+        family: [name for name in map(adapted, members) if name in fitted]
         for family, members in settings.families.items()
     }
     if families:

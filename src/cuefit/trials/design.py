@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cuefit.errors import CuefitError, unknown
-from cuefit.trials.table import ASK, RATING, SUBJECT, is_measured
+from cuefit.trials.table import ASK, RATING, SUBJECT, cue_of, dimension_of, is_measured
 
 MOST_TRIALS = 5_000_000
 _RESERVED = (SUBJECT, "block", "trial", "repeats", ASK)
@@ -28,7 +28,8 @@ def factorial_design(
     """Every combination of the cues' values, tasks and conditions, `repeats` times each.
 
     Each entry of `ask` is a task, such as "visual+rating" or "auditory+visual+unity"; by default
-    every cue is reported. Each cue also stands alone `unisensory_repeats` times at each value.
+    every cue is reported. Each cue also stands alone `unisensory_repeats` times at each value,
+    with all its dimensions, and is reported in those that the tasks ask about.
     `blocked` keeps each lone cue and each task in a block of its own, in that order.
     """
     conditions = dict(conditions or {})
@@ -36,11 +37,13 @@ def factorial_design(
     _check_factors(stimuli, tasks, conditions)
     _refuse_huge(prod(map(len, [*stimuli.values(), *conditions.values(), tasks])))
     columns = {f"stim_{cue}": list(map(float, values)) for cue, values in stimuli.items()}
-    blocks = [
-        _crossed({f"stim_{cue}": columns[f"stim_{cue}"]} | conditions, cue, unisensory_repeats)
-        for cue in stimuli
-        if unisensory_repeats
-    ]
+    asked = {dimension_of(word) for task in tasks for word in task.split("+") if word in stimuli}
+    blocks = []
+    for cue in dict.fromkeys(map(cue_of, stimuli)) if unisensory_repeats else ():
+        own = [channel for channel in stimuli if cue_of(channel) == cue]
+        alone = {f"stim_{channel}": columns[f"stim_{channel}"] for channel in own}
+        task = "+".join([channel for channel in own if dimension_of(channel) in asked] or own)
+        blocks.append(_crossed(alone | conditions, task, unisensory_repeats))
     blocks += [_crossed(columns | conditions, task, repeats) for task in tasks]
     if blocked:
         blocks = [block.assign(block=number) for number, block in enumerate(blocks, 1)]
