@@ -112,8 +112,7 @@ def test_lius_averaging_models(shared, noise, prior, subject):
     fit = fit_model(trials, model, options, intervals=False)
     lead = theirs["nll"] + fit.log_likelihood
     print(f"lead {lead:.1f} in {time.perf_counter() - start:.0f} s", fit.converged, *fit.notes[:1])
-    # These subjects' noise can rise so steeply that estimates fold back, which the fit must say.
-    assert fit.converged or (subject in (6, 8) and any("accurately" in note for note in fit.notes))
+    assert fit.converged
     if (noise, prior, subject) != ("constant", "GaussianLaplaceBothFixedZero", 7):
         assert lead > -5
         return
