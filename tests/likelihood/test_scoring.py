@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 from scipy.special import ndtr
 
 import cuefit
+from cuefit import Observer
 from cuefit.likelihood import Likelihood
+from cuefit.likelihood.pool import Pool
 
 
 def test_independent_reports_are_the_product_of_the_marginals():
@@ -71,9 +73,24 @@ def test_an_asynchrony_alone_has_a_window_in_closed_form():
     )
 
 
+def test_trials_that_share_a_table_keep_their_own_ratings_and_odds():
+    design = crossed(2, positions=(-6, 0, 6), ask="rating").dropna()
+    values = VALUES | {"rating_threshold": -1.0, "rating_step_2": 1.5}
+    values |= {"p_common[block=0]": 0.2, "p_common[block=1]": 0.8}
+    trials = simulated(design.assign(block=[0, 1] * 9), "averaging+ratings", **values)
+    expected = cuefit.log_likelihood(trials, "averaging+ratings", values)
+    tabled = Observer("averaging+ratings+gaussian_prior(cut=1000)")
+    np.testing.assert_allclose(cuefit.log_likelihood(trials, tabled, values), expected, atol=1e-3)
+
+    likelihood = Likelihood(trials, tabled, split={"p_common": "block"}, fixed={})
+    vector = likelihood.binding.vector(values)
+    pooled, _ = Pool([likelihood], [len(vector)]).evaluate([vector])
+    assert pooled == pytest.approx(likelihood.evaluate(vector)[0] @ likelihood.weights)
+
+
 def test_a_sketch_keeps_the_sum_with_far_fewer_rows():
     trials = simulated(crossed(200, ask="auditory"))
-    likelihood = Likelihood(trials, cuefit.Observer("matching"), split={}, fixed={})
+    likelihood = Likelihood(trials, Observer("matching"), split={}, fixed={})
     vector, sketch = likelihood.binding.vector(VALUES), likelihood.sketch()
     assert sketch.n_rows < likelihood.n_rows / 10
     rough, exact = (each.evaluate(vector)[0] @ each.weights for each in (sketch, likelihood))

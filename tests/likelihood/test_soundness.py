@@ -93,6 +93,7 @@ def crossed():
         yield f"{strategy}+{prior}+ratings", "continuous", "rating"
     yield "criterion+cosine_noise", "continuous", "unity"
     yield "matching+ratings", "continuous", "auditory+rating"
+    yield "averaging+laplace_prior+ratings+separate_lapses", "left-right", "auditory+rating"
     yield "selection+ratings", "continuous", "auditory+unity+rating"
 
 

@@ -39,12 +39,12 @@ def assemble(
         for task, table, piece in _pieces(
             binding, tables, question, says, asked.trial[factors], fixed
         ):
-            gathered.setdefault((task, table), []).append(
-                piece._replace(factors=factors[piece.factors])
-            )
+            # Gates are summed over a table once for a block, so such pieces stay apart.
+            key = task, table, len(gathered) if table else None
+            gathered.setdefault(key, []).append(piece._replace(factors=factors[piece.factors]))
     blocks: list[Block] = []
     row_of_factor = np.zeros(len(asked.trial), dtype=int)
-    for (task, table), pieces in gathered.items():
+    for (task, table, _), pieces in gathered.items():
         factors, places, data = (np.hstack(each) for each in zip(*pieces, strict=True))
         first, rows = distinct_columns(np.vstack([places, data]))
         row_of_factor[factors] = sum(block.n_rows for block in blocks) + rows
@@ -68,7 +68,7 @@ def _pieces(
     data = _data(binding, question, trials)
     tabled = not first.senses.gaussian
     # A table, and the gates summed over it, hold for one set of parameters and one rating.
-    context = [places, data[-1:] * (not question.reports)] if tabled else []
+    context = [places, data[-1:]] if tabled else []
     for members in equal_rows(np.vstack([sharp, *context, np.zeros(len(trials))]).T):
         task = task_for(question, found, says, sharp[:, members[0]].tolist())
         _check(task)

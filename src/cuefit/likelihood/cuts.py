@@ -39,18 +39,18 @@ def has_one_peak(senses: Senses, signal: Signal) -> bool:
     return is_parabola(senses, signal) or (senses.assumes_constant_noise and dense)
 
 
-def resolved(signal: Along, centre: Array, spread: Array, window: Window) -> Window:
-    """The window for each slice, whose mass lies within some `spread` of `centre`.
+def tilt(signal: Along, centre: Array, spread: Array) -> Array:
+    """A slope to add to the signal in each slice, whose mass lies within some `spread` of `centre`.
 
     An edge that runs along the slices would fall between two of them, where no rule can place it.
-    Such an edge is slanted until it crosses a few. Any other stays as it is.
+    Such an edge is tilted until it crosses a few. Any other stays as it is.
     """
     middle, slope, bend = _parabola(lambda k: signal(centre + spread * k))
     along = slope**2 + 4 * bend**2 + 1e-24
     across = (BLUR * jnp.asarray(jnp.gradient(middle, axis=0))) ** 2
-    slant = (1 + jnp.minimum(across / along, 1e12) ** 6) ** (-1 / 12)
-    least, most = (None if end is None else middle + slant * (end - middle) for end in window)
-    return least, most
+    lacking = along * jnp.expm1(jnp.log1p(jnp.minimum(across / along, 1e24) ** 6) / 6)
+    steeper = jnp.sqrt(slope**2 + lacking + 1e-30) - jnp.abs(slope)
+    return jnp.where(slope < 0, -steeper, steeper) / spread
 
 
 def pieces(

@@ -20,10 +20,10 @@ class Pool:
             for block, weights in likelihood.weighted_blocks():
                 if block.table:
                     tables.setdefault(block.table, block.table.shifted(start))
-                key = block.task, tables[block.table]
+                key = block.task, tables[block.table], block if block.table else None
                 gathered.setdefault(key, []).append((block, weights, start))
         self._parts = []
-        for (_, table), members in gathered.items():
+        for (_, table, _), members in gathered.items():
             blocks, all_weights, starts = zip(*members, strict=True)
             self._parts.append((Block.joined(blocks, starts, table), np.concatenate(all_weights)))
 

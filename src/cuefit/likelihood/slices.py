@@ -166,19 +166,23 @@ class Slices:
         def along(perceive: Perceive, other: Array, own: Array) -> Array:
             return self.percept(perceive, own, other).signal(signal) + 0 * other
 
-        moving, still = (
-            partial(along, self.perceive, other),
-            partial(along, self.still, stop(other)),
-        )
+        centre, tilt = self.own.mean, 0.0
+        if self.other is not None:
+            is_narrowed = bool(self.reports) and not self.reports[0].form.discrete
+            narrowed = (low + high) / 2, (high - low) / (2 * self.row.reach) + 1e-12
+            centre, spread = narrowed if is_narrowed else self.own[:2]
+            tilt = cuts.tilt(partial(along, self.perceive, other), centre, spread)
+
+        def moving(own: Array) -> Array:
+            return along(self.perceive, other, own) + tilt * (own - centre)
+
+        def still(own: Array) -> Array:
+            return along(self.still, stop(other), own) + stop(tilt) * (own - stop(centre))
+
         if cuts.is_parabola(self.senses, signal):
             crossings = partial(cuts.of_parabola, moving, *stop(self.own[:2]))
         else:
             crossings = partial(cuts.of_peak, moving, still, low, high)
-        if self.other is not None:
-            is_narrowed = bool(self.reports) and not self.reports[0].form.discrete
-            narrowed = (low + high) / 2, (high - low) / (2 * self.row.reach)
-            centre, spread = narrowed if is_narrowed else self.own[:2]
-            window = cuts.resolved(moving, centre, spread, window)
         rounding = (
             self.own.spread / 2 if has_corners(self.senses, self.reports, self.cutting) else None
         )
