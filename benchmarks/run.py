@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 import features
+import gpu
 import peer
 
 
@@ -29,6 +30,7 @@ SECTIONS = {
     "fits": features.run_fits,
     "commands": features.run_commands,
     "cores": features.run_cores,
+    "gpu": gpu.run,
     "reading": lambda seed, data: script("reading.py"),
     "report": lambda seed, data: script(
         "report.py", *[data / "mohl2020/trials.csv"] if data else []
@@ -46,5 +48,5 @@ if __name__ == "__main__":
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     with tempfile.TemporaryDirectory() as cache:
         os.environ["JAX_COMPILATION_CACHE_DIR"] = cache
-        for name in chosen.sections or SECTIONS:
+        for name in chosen.sections or [each for each in SECTIONS if each != "gpu"]:
             SECTIONS[name](chosen.seed, chosen.data)
