@@ -16,6 +16,7 @@ from cuefit.inference import Fit, FitOptions, fit_model
 from cuefit.inference.intervals import profile_interval
 from cuefit.inference.optimiser import Point, climb
 from cuefit.inference.problem import Problem
+from cuefit.inference.search import maximise, polish
 
 
 @pytest.fixture(scope="module")
@@ -143,8 +144,8 @@ def test_a_climb_from_a_lapse_of_zero_gets_past_a_stray_report(trials):
     reports = trials.reports.copy()
     reports[0, 0] = 39.0
     problem = Problem(trials.with_responses(reports), cuefit.Observer("matching"), FitOptions())
-    summit = problem.polish(problem.space.at(VALUES | {"lapse": 0.0, "sigma_auditory": 3.0}))
-    assert summit.point.value == pytest.approx(problem.maximise().point.value, abs=0.01)
+    summit = polish(problem, problem.space.at(VALUES | {"lapse": 0.0, "sigma_auditory": 3.0}))
+    assert summit.point.value == pytest.approx(maximise(problem).point.value, abs=0.01)
 
 
 def test_too_few_trials_are_refused(trials):

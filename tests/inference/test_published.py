@@ -113,6 +113,9 @@ def test_lius_averaging_models(shared, noise, prior, subject):
     lead = theirs["nll"] + fit.log_likelihood
     print(f"lead {lead:.1f} in {time.perf_counter() - start:.0f} s", fit.converged, *fit.notes[:1])
     assert fit.converged
+    afresh = cuefit.log_likelihood(trials, model, fit.values).sum()
+    print(f"integrated afresh, it differs by {afresh - fit.log_likelihood:.3f}")
+    assert afresh == pytest.approx(fit.log_likelihood, abs=0.1)
     if (noise, prior, subject) != ("constant", "GaussianLaplaceBothFixedZero", 7):
         assert lead > -5
         return

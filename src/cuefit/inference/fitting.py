@@ -11,6 +11,7 @@ from cuefit.inference.optimiser import Point, Summit
 from cuefit.inference.options import FitOptions
 from cuefit.inference.problem import Problem
 from cuefit.inference.record import Estimate, Fit, Status
+from cuefit.inference.search import maximise, polish
 from cuefit.inference.space import PRIOR_SPREAD
 from cuefit.likelihood import ACCURACY
 from cuefit.observer import Observer, Prior, as_observer
@@ -34,7 +35,7 @@ def fit_model(
             f"{observer.name}; it takes at least {MIN_TRIALS_PER_PARAMETER * len(space)}. "
             "Fit larger groups, or fix some parameters."
         )
-    summit, curvature, ends = _explored(problem, problem.maximise(), intervals)
+    summit, curvature, ends = _explored(problem, maximise(problem), intervals)
     top = summit.point
     statuses, notes = _diagnosis(problem, top, ends)
     accurate = summit.error <= ACCURACY
@@ -74,7 +75,7 @@ def _explored(
             ends[place] = profile_interval(problem, summit.point, curvature, place, margin)
             place += 1
         except Higher as higher:
-            top, rival = summit.point, problem.polish(higher.point.u)
+            top, rival = summit.point, polish(problem, higher.point.u)
             if rival.point.value > top.value + _MARGIN / 5:
                 summit, place = rival, 0
                 curvature = observed_curvature(problem, summit.point)

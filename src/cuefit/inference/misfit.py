@@ -8,6 +8,7 @@ import numpy as np
 
 from cuefit.inference.options import FitOptions
 from cuefit.inference.problem import Problem
+from cuefit.inference.search import maximise
 from cuefit.inference.starts import in_units
 from cuefit.observer import Observer
 from cuefit.observer.binding import full_name, motor_names
@@ -109,7 +110,7 @@ def _best(
     else:
         bounds[gain] = GAIN.bounds[0], most_gain
     options = FitOptions(fix, bounds, split=split, starts=1)
-    return Problem(trials, Observer("segregation+gain+offset"), options).maximise().point.value
+    return maximise(Problem(trials, Observer("segregation+gain+offset"), options)).point.value
 
 
 def _penalty(groups: list[Trials]) -> float:

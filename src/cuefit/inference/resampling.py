@@ -9,6 +9,7 @@ import pandas as pd
 from cuefit.errors import CuefitError
 from cuefit.inference.options import FitOptions
 from cuefit.inference.problem import Problem, likelihood_for
+from cuefit.inference.search import maximise, polish
 from cuefit.inference.space import Space
 from cuefit.observer import Observer
 from cuefit.trials import Trials
@@ -57,7 +58,7 @@ def held_out_log_likelihood(
         raise CuefitError(f"{len(trials)} trials are too few for {n_folds} folds.")
     held = folds_of(trials, n_folds, options) == fold
     problem = Problem(trials.select(~held), observer, options)
-    u = problem.maximise().point.u
+    u = maximise(problem).point.u
     values = problem.space.values(_with_some_lapse(problem.space, u, int((~held).sum())))
     # All trials are bound, since a biased observer needs the unisensory ones of every fold.
     likelihood = likelihood_for(trials, observer, options)
@@ -87,4 +88,4 @@ def bootstrap_estimates(
     members = [np.flatnonzero(kinds == kind) for kind in range(kinds.max() + 1)]
     rows = np.concatenate([rng.choice(each, len(each)) for each in members])
     problem = Problem(trials.select(np.sort(rows)), observer, options)
-    return problem.space.values(problem.polish(problem.space.at(start)).point.u)
+    return problem.space.values(polish(problem, problem.space.at(start)).point.u)

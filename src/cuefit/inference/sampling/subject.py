@@ -7,6 +7,7 @@ import numpy as np
 from cuefit.inference.optimiser import Point
 from cuefit.inference.problem import Problem
 from cuefit.inference.sampling.layout import Layout
+from cuefit.inference.search import maximise
 from cuefit.likelihood.pool import Pool
 from cuefit.trials import Trials
 
@@ -46,7 +47,7 @@ class Subject:
     def best_fit(self, otherwise: np.ndarray) -> np.ndarray:
         """The links of the maximum-likelihood fit."""
         link = otherwise.copy()
-        link[self.places] = self.links.at(self.problem.maximise().point.u)
+        link[self.places] = self.links.at(maximise(self.problem).point.u)
         return link
 
     def _u(self, link: np.ndarray) -> np.ndarray:
