@@ -121,6 +121,17 @@ def test_the_general_integrator_agrees_with_the_gaussian_one(model, response, as
 
 
 @pytest.mark.slow
+def test_the_coarsest_rule_has_its_own_gradient_under_little_motor_noise():
+    values = VALUES | {"sigma_motor": 0.05}
+    trials = simulated(crossed(2, ask="auditory+unity").dropna(), "averaging", **values)
+    likelihood = Likelihood(trials, Observer("averaging"), split={}, fixed={})
+    vector = likelihood.binding.vector(values)
+    for score, nudge in zip(likelihood.evaluate(vector)[1], np.diag(1e-6 * vector), strict=True):
+        above, below = (likelihood.evaluate(vector + side * nudge)[0] for side in (1, -1))
+        np.testing.assert_allclose(score * nudge.sum() * 1e6, (above - below) * 5e5, atol=0.02)
+
+
+@pytest.mark.slow
 def test_a_fold_without_motor_noise_is_not_passed_over_in_silence():
     values = VALUES | {"noise_slope_auditory": 0.2, "noise_slope_visual": 0.2, "sigma_motor": 0.0}
     trials = simulated(crossed(4, ask="auditory"), "fusion+linear_noise", **values)

@@ -150,7 +150,8 @@ class Slices:
         low = reduce(jnp.maximum, (each.low - self._pad(each) for each in self.bounding))
         high = reduce(jnp.minimum, (each.high + self._pad(each) for each in self.bounding))
         targets = jnp.stack([low, jnp.maximum(low, high)])
-        if any(each.form.discrete for each in self.bounding):
+        # A cut is tilted about the middle of the ends, so there too their movement counts.
+        if self.cutting or any(each.form.discrete for each in self.bounding):
             ends = self._root(self.perceive, targets, other)[0]
         else:  # The integrand has died away at these ends, so their movement does not count.
             ends = self._near_root(targets, other)

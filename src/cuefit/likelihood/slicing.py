@@ -35,10 +35,14 @@ def cutting_gates(senses: Senses, reports: Sequence[Report], gates: Conditions) 
     found = tuple(each for each in gates if isinstance(each[0], Threshold))
     reports = in_order(reports)
     signals = {decision.signal for decision, _ in found if decision.signal}
+    # A lone location may have next to no motor noise. Then its edges run along the slices, where
+    # smoothing needs far fewer of them than tilting, and with a table each is costly.
+    is_lone_location = [each.form.discrete for each in reports] == [False]
     solvable = (
         len(signals) == 1
         and cuts.has_one_peak(senses, *signals)
         and not any_pinned(reports)
+        and (senses.gaussian or not is_lone_location)
         and not any(
             each.form.discrete and not is_same(each.aim, reports[0].aim) for each in reports
         )
