@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cuefit.likelihood import cuts
 from cuefit.likelihood.task import Report, any_pinned, in_order
-from cuefit.observer.decisions import Threshold
+from cuefit.observer.decisions import RatingEdge, Threshold
 from cuefit.observer.outcomes import Conditions
 from cuefit.observer.parameters import Array
 from cuefit.observer.percept import FUSED, SEGREGATED, Aim
@@ -35,14 +35,15 @@ def cutting_gates(senses: Senses, reports: Sequence[Report], gates: Conditions) 
     found = tuple(each for each in gates if isinstance(each[0], Threshold))
     reports = in_order(reports)
     signals = {decision.signal for decision, _ in found if decision.signal}
-    # A lone location may have next to no motor noise. Then its edges run along the slices, where
-    # smoothing needs far fewer of them than tilting, and with a table each is costly.
-    is_lone_location = [each.form.discrete for each in reports] == [False]
+    # Edges run along the slices where a lone location has next to no motor noise, and where a
+    # rating's edge grazes the top of the odds. Smoothing then saves a table's costly slices.
+    runs_along = [each.form.discrete for each in reports] == [False]
+    runs_along |= any(isinstance(decision, RatingEdge) for decision, _ in found)
     solvable = (
         len(signals) == 1
         and cuts.has_one_peak(senses, *signals)
         and not any_pinned(reports)
-        and (senses.gaussian or not is_lone_location)
+        and (senses.gaussian or not runs_along)
         and not any(
             each.form.discrete and not is_same(each.aim, reports[0].aim) for each in reports
         )
