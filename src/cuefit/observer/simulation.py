@@ -57,7 +57,7 @@ def simulate(
         n_levels = 2 + sum(name.startswith("rating_step_") for name in parameters)
         scale = np.arange(1.0, n_levels + 1)
         trials = replace(trials, rating_levels=tuple(scale.tolist()))
-    if not (trials.asked.any() or trials.asked_unity.any() or rated.any()):
+    if len(trials) and not (trials.asked.any() or trials.asked_unity.any() or rated.any()):
         raise CuefitError(f"These trials ask only for ratings. Use {observer.name}+ratings.")
     rng = np.random.default_rng(seed)
     reports = np.full_like(trials.stimuli, np.nan)
