@@ -33,6 +33,19 @@ def test_following_the_only_reported_cue_is_segregation():
     assert names(plan) == ["segregation", "only_auditory"]
 
 
+@pytest.mark.parametrize(
+    ("name", "hint"),
+    [
+        ("reference", "part posterior_mass"),
+        ("gain_visual", "part gain or measurement_gain"),
+        ("sigma_visul", "Did you mean 'sigma_visual'"),
+    ],
+)
+def test_a_parameter_that_no_model_has_points_to_its_part(name, hint):
+    with pytest.raises(CuefitError, match=hint):
+        plan_models(simulated(crossed(2)), "fusion", FitOptions(fix={name: 2}))
+
+
 def test_default_models_suit_one_or_two():
     plan = plan_models(simulated(crossed(2), response="one-or-two"), None, FitOptions())
     assert names(plan) == ["averaging", "selection", "matching", "criterion", "stochastic"]

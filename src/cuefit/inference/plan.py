@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from cuefit.errors import CuefitError, listing, unknown
+from cuefit.errors import CuefitError, listing
 from cuefit.inference.adaptation import adapted, left_unexplained
 from cuefit.inference.misfit import misfits
 from cuefit.inference.options import FitOptions
@@ -15,6 +15,7 @@ from cuefit.inference.problem import likelihood_for
 from cuefit.inference.space import Space
 from cuefit.likelihood import Likelihood
 from cuefit.observer import Biased, Observer, Part, Ratings, as_observer
+from cuefit.observer.binding import unknown_parameter
 from cuefit.observer.observer import PLUS_OUTSIDE_BRACKETS
 from cuefit.trials import Trials
 
@@ -70,7 +71,7 @@ def plan_models(
     )
     for name in named:
         if name not in valid:
-            raise unknown("parameter", name, valid)
+            raise unknown_parameter(name, valid, trials)
     notes += [
         f"On these trials {listing([each.name for each in same])} predict the same, so they are "
         f"fitted once, as {same[0].name}."

@@ -23,6 +23,7 @@ from cuefit.observer.parameters import (
     Parameter,
     Values,
 )
+from cuefit.observer.part import built_in_parts
 from cuefit.observer.questions import Question
 from cuefit.observer.readouts import PosteriorMass
 from cuefit.observer.reporting import (
@@ -96,6 +97,22 @@ def full_name(parameter: Parameter, channel: str) -> str:
         return f"{parameter.name}_{channel}"
     dimension = dimension_of(channel) if parameter.scope == "dimension" else ""
     return f"{parameter.name}__{dimension}" if dimension else parameter.name
+
+
+def unknown_parameter(name: str, valid: Iterable[str], trials: Trials) -> CuefitError:
+    """The error for a misspelt name, or for one that belongs to a part which no model has."""
+    owners = [
+        part.tag
+        for part in built_in_parts()
+        if unsplit(name)[0]
+        in {full_name(p, each) for p in part.needs() for each in trials.channels}
+    ]
+    if not owners:
+        return unknown("parameter", name, valid)
+    return CuefitError(
+        f"Unknown parameter {name!r}. It comes with the part {' or '.join(owners)}, so name a "
+        f"model such as averaging+{owners[0]}."
+    )
 
 
 class Binding:
@@ -200,7 +217,7 @@ class Binding:
         valid = self.valid_names()
         for name in names:
             if unsplit(name)[0] not in valid:
-                raise unknown("parameter", name, valid)
+                raise unknown_parameter(name, valid, self.trials)
 
     def _applies(self, parameter: Parameter, channel: str) -> bool:
         """Whether the parts that have this parameter, if any, are meant for the channel."""

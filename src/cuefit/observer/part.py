@@ -65,6 +65,12 @@ def part_tags(strategies: bool) -> list[str]:
     return [tag for tag, kind in _BY_TAG.items() if (kind.role == "strategy") == strategies]
 
 
+def built_in_parts() -> list[Part]:
+    """With their default options, and without the strategies."""
+    kinds = (_BY_TAG[tag] for tag in part_tags(strategies=False))
+    return [kind() for kind in kinds if kind.__name__ not in Frozen.users_own]
+
+
 def parse_part(text: str) -> Part:
     """The part written as `gain`, `gain(visual)` or `laplace_prior(cut=45)`."""
     call = _CALL.fullmatch(text)
