@@ -9,6 +9,7 @@ import pytest
 
 import cuefit
 from cuefit.inference import FitOptions, fit_model, model_space, plan_models
+from cuefit.study import executor_for
 
 COLUMNS = ["stim_visual", "stim_auditory", "resp_visual", "resp_auditory"]
 AS_BCITOOLBOX = {"fix": {"sigma_motor": 0}, "independent_reports": True}
@@ -109,7 +110,8 @@ def test_lius_averaging_models(shared, noise, prior, subject):
     )
     options = FitOptions(fix={"prior_mean": 0}, split={"sigma_visual": "visual_reliability"})
     start = time.perf_counter()
-    fit = fit_model(trials, model, options, intervals=False)
+    with executor_for() as cores:
+        fit = cores.submit(fit_model, trials, model, options, intervals=False).result()
     lead = theirs["nll"] + fit.log_likelihood
     print(f"lead {lead:.1f} in {time.perf_counter() - start:.0f} s", fit.converged, *fit.notes[:1])
     assert fit.converged

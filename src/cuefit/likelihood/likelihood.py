@@ -18,6 +18,7 @@ from cuefit.observer.binding import Binding, motor_names, splits_in
 from cuefit.observer.observer import Observer, as_observer
 from cuefit.observer.parameters import SIGMA
 from cuefit.observer.reporting import Ratings
+from cuefit.sharing import cores_at_hand, side_by_side
 from cuefit.trials import Trials
 
 ACCURACY = 1e-3
@@ -32,6 +33,7 @@ class WeightedRows:
     def __init__(self, blocks: Sequence[Block], weights: np.ndarray) -> None:
         self.blocks, self.weights, self.n_rows = blocks, weights, len(weights)
         self._ends = np.cumsum([block.n_rows for block in blocks])
+        self._tables = list(dict.fromkeys(block.table for block in blocks if block.table))
         cells = [
             (block.places * self.n_rows + np.arange(end - block.n_rows, end)).ravel()
             for block, end in zip(blocks, self._ends, strict=True)
@@ -40,6 +42,8 @@ class WeightedRows:
 
     def evaluate(self, vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's log-likelihood, and its derivatives by the vector (places x rows)."""
+        if self._tables:
+            side_by_side(lambda table: table(vector), self._tables, cores_at_hand.get()())
         values, slopes = zip(*(block.evaluate(vector) for block in self.blocks), strict=True)
         flat = np.concatenate([each.ravel() for each in slopes])
         scores = np.bincount(self._cells, flat, len(vector) * self.n_rows)
@@ -97,7 +101,7 @@ class Likelihood(WeightedRows):
 
     @property
     def has_tables(self) -> bool:
-        return any(self._by_table)
+        return bool(self._tables)
 
     @property
     def effort(self) -> float:
@@ -106,7 +110,7 @@ class Likelihood(WeightedRows):
             [b.n_panels(b.cells).sum(), b.rule.n_panels(b.rule.base) * b.n_rows]
             for b in self.blocks
         ]
-        growth = max((table.growth for table in self._by_table if table), default=1.0)
+        growth = max((table.growth for table in self._tables), default=1.0)
         return float(np.divide(*np.sum(panels, axis=0)) * growth)
 
     def refine(

@@ -7,9 +7,11 @@ every file, subject, start and constraint, and the cache on disk serves every la
 import hashlib
 import os
 import threading
+import time
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
+from math import ceil, inf
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +23,7 @@ from platformdirs import user_cache_path
 from cuefit.errors import CuefitError
 from cuefit.io import write_atomically
 from cuefit.observer.part import Frozen
+from cuefit.sharing import cores_at_hand, side_by_side
 
 # Without this, XLA recomputes a value in every loop that uses it, and kernels take four times as
 # long. It has no option for one compilation alone, and reads its flags when JAX first computes.
@@ -39,7 +42,9 @@ jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 CAPACITY = 1024
 """The rows that one call of a kernel holds on a CPU. An accelerator takes 16 times as many."""
-# Fits run side by side, one to a core, so a kernel gains nothing from threads of its own.
+_WORTH_A_CORE = 1e-3
+"""The seconds of rows that repay handing them to another thread."""
+# Cores go to fits, or else to runs of rows, so a kernel gains nothing from threads of its own.
 _ONE_THREAD: dict[str, str | bool] = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
 _KERNELS: dict[Hashable, "Kernel"] = {}
 
@@ -95,9 +100,9 @@ def row_kernel(
 
     It sees `batch` rows at a time: few enough for its arrays to stay in the processor's cache.
     """
-    capacity = CAPACITY // batch * batch
+    capacity, worth = CAPACITY // batch * batch, _WORTH_A_CORE
     if jax.default_backend() != "cpu":
-        capacity, batch = 16 * capacity, 16 * batch
+        capacity, batch, worth = 16 * capacity, 16 * batch, inf
 
     def in_batches(inputs: Any, n_rows: Any, *shared: Any) -> Any:
         apply = jax.jit(function)
@@ -110,16 +115,26 @@ def row_kernel(
         return jax.lax.fori_loop(0, -(-n_rows // batch), step, jnp.zeros((n_outputs, capacity)))
 
     kernel = kernel_for(key, in_batches)
+    pace = 0.0  # The seconds that a row took in the last call.
+
+    def call(shared: tuple, part: np.ndarray) -> np.ndarray:
+        nonlocal pace
+        n_rows, start = part.shape[1], time.perf_counter()
+        inputs = np.empty((len(part), capacity))
+        inputs[:, :n_rows] = part
+        inputs[:, n_rows : n_rows + batch] = part[:, -1:]
+        outputs = np.asarray(kernel(inputs, np.int64(n_rows), *shared))[:, :n_rows]
+        pace = (time.perf_counter() - start) / max(n_rows, batch)
+        return outputs
 
     def run(rows: np.ndarray, *shared: Any) -> np.ndarray:
-        parts = []
-        for first in range(0, rows.shape[1], capacity):
-            part = rows[:, first : first + capacity]
-            n_rows = part.shape[1]
-            inputs = np.empty((len(rows), capacity))
-            inputs[:, :n_rows] = part
-            inputs[:, n_rows : n_rows + batch] = part[:, -1:]
-            parts.append(np.asarray(kernel(inputs, np.int64(n_rows), *shared))[:, :n_rows])
+        n_rows = rows.shape[1]
+        n_cores = int(min(cores_at_hand.get()(), max(pace * n_rows / worth, 1)))
+        # Calls hold whole batches, so that no digit depends on the number of cores.
+        n_calls = n_cores * ceil(n_rows / capacity / n_cores)
+        size = batch * ceil(n_rows / batch / n_calls)
+        pieces = [rows[:, first : first + size] for first in range(0, n_rows, size)]
+        parts = side_by_side(partial(call, shared), pieces, n_cores)
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
 
     return run

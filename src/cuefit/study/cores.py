@@ -16,6 +16,8 @@ from typing import Any
 
 import loky
 
+from cuefit.sharing import cores_at_hand
+
 WORTH_A_PROCESS = 5.0
 """Seconds of work that must be waiting for each core."""
 _KEPT_FOR = 120.0
@@ -25,7 +27,7 @@ _lock = threading.Lock()
 
 
 class Cores(Executor):
-    """Runs `workers` jobs at a time, by default one for each core that may be used."""
+    """Runs `workers` jobs at a time, by default one for each core. Fewer jobs share them out."""
 
     def __init__(self, workers: int | None = None) -> None:
         self._workers = workers or loky.cpu_count()
@@ -58,12 +60,18 @@ class Cores(Executor):
 
     def _run_here(self, work: Callable[[], Any]) -> Any:
         start = time.monotonic()
+        cores_at_hand.set(self._share)
         try:
             return work()
         finally:
             with _lock:
                 self._n_here -= 1
                 self._durations.append(time.monotonic() - start)
+
+    def _share(self) -> int:
+        """The workers that each job in this process has, once none is waiting for one."""
+        n_jobs = max(self._n_here + self._n_waiting, 1)
+        return max((self._workers - len(self._busy)) // n_jobs, 1)
 
     def _run_in(self, process: loky.ProcessPoolExecutor, work: Callable[[], Any]) -> Any:
         try:

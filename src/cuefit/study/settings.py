@@ -76,7 +76,7 @@ class RunOptions(Options):
 
     out: Path | None = option("The results folder. An unfinished run resumes.", takes="DIR")
     overwrite: bool = option("Replace the results of other data or settings in it.", False)
-    workers: PositiveInt | None = option("Fits at a time; by default one a core.", takes="NUMBER")
+    workers: PositiveInt | None = option("Cores to fit on; by default all.", takes="NUMBER")
     scheduler: str | None = option("Run on the Dask scheduler at this address.", takes="ADDRESS")
 
 
