@@ -44,12 +44,15 @@ DESIGNS = {"three cues": {"n_cues": 3}, "two dimensions": {"dimensions": ("x", "
 
 def one_fit(name, model, seed, **layout):
     tables = [workloads.simulated(size, seed, **layout)[0] for size in (USUAL, 10 * USUAL)]
-    first, small, large = (timed(partial(cuefit.fit, tables[k], model))[0] for k in (0, 0, 1))
-    row(name, first, small, large, large / small)
+    runs = [timed(partial(cuefit.fit, tables[k], model)) for k in (0, 0, 1)]
+    (first, small, large), results = zip(*runs, strict=True)
+    converged = all(each.fits["converged"].all() for each in results)
+    row(name, first, small, large, large / small, converged)
 
 
 def run_fits(seed, data):
-    header("One fit in Python", "With compiling, s", f"{USUAL} trials, s", "Ten times, s", "Growth")
+    seconds = "With compiling, s", f"{USUAL} trials, s", "Ten times, s"
+    header("One fit in Python", *seconds, "Growth", "Converged")
     for model in MODELS:
         one_fit(f"{model}, two locations", model, seed)
     for (name, layout), model in product(RESPONSES.items(), ("averaging", "matching")):

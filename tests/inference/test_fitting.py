@@ -185,6 +185,18 @@ def test_the_climb_finds_the_top_of_a_bounded_quadratic(seed):
     assert summit.point.value == pytest.approx(-best.fun, abs=1e-4)
 
 
+@pytest.mark.parametrize(("roughness", "is_found"), [(0.01, True), (1e-4, False)])
+def test_a_climb_ends_where_the_gradient_vanishes_if_values_are_that_rough(roughness, is_found):
+    def evaluate(u):
+        # The value's own top lies 0.07 from the gradient's, and 0.0025 above it.
+        return Point(u, -((u[0] - 0.07) ** 2) / 2, -u, np.eye(1))
+
+    start, bounds = evaluate(np.array([0.07])), np.array([[-1.0], [1.0]])
+    summit = climb(evaluate, start, *bounds, 2e-5, roughness=roughness)
+    assert summit.converged == is_found
+    assert summit.point.u[0] == pytest.approx(0.0 if is_found else 0.07)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("model", ["averaging", "matching+all_or_none"])
 def test_three_cues_are_recovered(model):

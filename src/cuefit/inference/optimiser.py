@@ -43,11 +43,13 @@ def climb(
     curvature: np.ndarray | None = None,
     is_known: Callable[[Summit], bool] | None = None,
     max_steps: int = 300,
+    roughness: float = 0.0,
 ) -> Summit:
     """Climb from `point` until less than `tolerance` is left to gain.
 
     A `curvature` that is known takes the place of the scores'. The climb is given up at a place
-    that `is_known` to lead to a summit found before.
+    that `is_known` to lead to a summit found before. Values may disagree with the gradients
+    by `roughness`, and then the top is where the gradient vanishes.
     """
     radius = 1.0
     secants: list[tuple[np.ndarray, np.ndarray]] = []
@@ -67,6 +69,10 @@ def climb(
         tried = evaluate(np.clip(point.u + step, low, high))
         length = math.sqrt(step @ step)
         if tried.value - point.value < 0.1 * gain:
+            if tried.value > point.value - roughness and gain < roughness:
+                onward, left = best_step(model, tried.gradient, low - tried.u, high - tried.u, 1.0)
+                if left < min(gain / 10, 10 * tolerance):
+                    return Summit(tried, True, onward, left, model)
             # A step along a curved ridge falls off its side. A short one back up may save it.
             back, regain = best_step(
                 model, tried.gradient, low - tried.u, high - tried.u, length / 4

@@ -13,6 +13,8 @@ from cuefit.likelihood import ACCURACY
 
 SEARCH_TOLERANCE, TOLERANCE = 1e-2, 2e-5
 _ROUGH_CLIMB = 0.3
+_ROUGHNESS = 2e-6
+"""In a trial's value. Nodes that move without a derivative part it from its gradient so far."""
 _MAX_APPROACHES, _MAX_ROUNDS = 10, 6
 _WORTH_POLISHING = 2.0
 """How far the coarse rules might misjudge one summit against another."""
@@ -81,7 +83,10 @@ def _climb(problem: Problem, start: Point, tolerance: float) -> Summit:
         rough = climb(problem.nearby, problem.nearby(start.u), *problem.bounds, near, max_steps=20)
         if (reached := problem.evaluate(rough.point.u)).value >= start.value:
             start, curvature = reached, rough.curvature
-    return climb(problem.evaluate, start, *problem.bounds, tolerance, curvature)
+    roughness = _ROUGHNESS * len(problem.likelihood.scored)
+    return climb(
+        problem.evaluate, start, *problem.bounds, tolerance, curvature, roughness=roughness
+    )
 
 
 def _may_surpass(problem: Problem, rival: Summit, best: Summit) -> bool:
