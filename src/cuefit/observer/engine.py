@@ -46,6 +46,9 @@ _WORTH_A_CORE = 1e-3
 """The seconds of rows that repay handing them to another thread."""
 # Cores go to fits, or else to runs of rows, so a kernel gains nothing from threads of its own.
 _ONE_THREAD: dict[str, str | bool] = {"xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
+MAX_MAPPINGS = 40_000
+"""Linux allows 65,530 stretches of memory, and beyond that XLA crashes. A kernel takes hundreds."""
+_MAPPINGS = Path("/proc/self/maps")
 _KERNELS: dict[Hashable, "Kernel"] = {}
 
 
@@ -56,16 +59,28 @@ class Kernel:
         self._key, self._function = key, function
         self._lock = threading.Lock()
         self._by_size: dict[tuple, Any] = {}
+        self._last_used = 0.0
 
     def __call__(self, *arguments: Any) -> Any:
         leaves, structure = jax.tree.flatten(arguments)
         size = tuple(leaf.shape for leaf in leaves)
-        if size not in self._by_size:
+        self._last_used = time.monotonic()
+        if (compiled := self._by_size.get(size)) is None:
             with self._lock:
-                if size not in self._by_size:
+                if (compiled := self._by_size.get(size)) is None:
+                    self._make_room()
                     traced = self._traced(structure, leaves, size)
-                    self._by_size[size] = jax.jit(traced.call).lower(*leaves).compile(_ONE_THREAD)
-        return self._by_size[size](*leaves)
+                    compiled = jax.jit(traced.call).lower(*leaves).compile(_ONE_THREAD)
+                    self._by_size[size] = compiled
+        return compiled(*leaves)
+
+    @staticmethod
+    def _make_room() -> None:
+        """Unload the older half of the kernels before they use up the process's mappings."""
+        if _MAPPINGS.exists() and _MAPPINGS.read_bytes().count(b"\n") > MAX_MAPPINGS:
+            loaded = [each for each in list(_KERNELS.values()) if each._by_size]
+            for kernel in sorted(loaded, key=lambda each: each._last_used)[: len(loaded) // 2]:
+                kernel._by_size = {}
 
     def _traced(self, structure: Any, leaves: list[Any], size: tuple) -> jax.export.Exported:
         """JAX's cache spares the compiling, but not the tracing, which takes longer than a fit."""
