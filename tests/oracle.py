@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.special import expit, ndtr, softmax
+from scipy.stats import multivariate_normal, qmc
 
 
 def normal(x, mean, sd):
@@ -78,17 +79,8 @@ def three_cue_likelihood(model, p, trial, n=170):
     noise = np.array([p[f"sigma_{cue}"] for cue in cues])
     axes = [trial[f"stim_{cue}"] + sd * z for cue, sd in zip(cues, noise, strict=True)]
     x = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, 3) - p["prior_mean"]
-    rest = 1 - p["p_common"]
-    priors = {(0, 0, 0): p["p_common"], (0, 1, 2): rest * (1 - p["p_pair"])}
-    priors |= dict.fromkeys([(0, 0, 1), (0, 1, 0), (1, 0, 0)], rest * p["p_pair"] / 3)
-    logs, means = [], []
-    for causes, prior in priors.items():
-        sources = np.equal.outer(causes, causes) * p["sigma_prior"] ** 2
-        total = sources + np.diag(noise**2)
-        pull = x @ np.linalg.inv(total)
-        logs.append(np.log(prior) - ((pull * x).sum(axis=1) + np.linalg.slogdet(total)[1]) / 2)
-        means.append(p["prior_mean"] + pull @ sources)
-    posterior = softmax(logs, axis=0)
+    logs, gains = _structures(p, noise, x)
+    posterior, means = softmax(logs, axis=0), [p["prior_mean"] + x @ gain for gain in gains]
 
     def reports(estimates):
         asked = [k for k, cue in enumerate(cues) if f"resp_{cue}" in trial]
@@ -102,6 +94,39 @@ def three_cue_likelihood(model, p, trial, n=170):
         chance = sum(weight * reports(mean) for weight, mean in pairs)
     weights = normal(z, 0, 1) * 14 / n
     return chance.reshape(n, n, n) @ weights @ weights @ weights
+
+
+def three_cue_selection(p, trial, n=2**21):
+    """The same for `selection`, whose edges a grid misses, from Sobol points given the reports."""
+    cues = ("auditory", "visual", "tactile")
+    noise = np.array([p[f"sigma_{cue}"] for cue in cues])
+    centre = np.array([trial[f"stim_{cue}"] for cue in cues]) - p["prior_mean"]
+    asked = [k for k, cue in enumerate(cues) if f"resp_{cue}" in trial]
+    said = np.array([trial[f"resp_{cues[k]}"] for k in asked]) - p["prior_mean"]
+    z, total = qmc.MultivariateNormalQMC(np.zeros(3), seed=0).random(n), 0.0
+    for structure, gain in enumerate(_structures(p, noise, z[:1])[1]):
+        shared = noise[:, None] ** 2 * gain[:, asked]
+        variance = gain[:, asked].T @ shared + p["sigma_motor"] ** 2 * np.eye(len(asked))
+        miss, back = said - centre @ gain[:, asked], shared @ np.linalg.inv(variance)
+        x = centre + back @ miss + z @ np.linalg.cholesky(np.diag(noise**2) - back @ shared.T).T
+        chosen = np.argmax(_structures(p, noise, x)[0], axis=0) == structure
+        total += multivariate_normal.pdf(miss, 0 * miss, variance) * chosen.mean()
+    return total
+
+
+def _structures(p, noise, x):
+    """Each one's log weight at x from the prior's mean, and the matrix from x to its estimates."""
+    rest = 1 - p["p_common"]
+    priors = {(0, 0, 0): p["p_common"], (0, 1, 2): rest * (1 - p["p_pair"])}
+    priors |= dict.fromkeys([(0, 0, 1), (0, 1, 0), (1, 0, 0)], rest * p["p_pair"] / 3)
+    logs, gains = [], []
+    for causes, prior in priors.items():
+        sources = np.equal.outer(causes, causes) * p["sigma_prior"] ** 2
+        total = sources + np.diag(noise**2)
+        pull = x @ np.linalg.inv(total)
+        logs.append(np.log(prior) - ((pull * x).sum(axis=1) + np.linalg.slogdet(total)[1]) / 2)
+        gains.append(np.linalg.solve(total, sources))
+    return logs, gains
 
 
 def eccentric_likelihoods(model, p, table, n=2400):

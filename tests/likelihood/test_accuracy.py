@@ -117,6 +117,9 @@ def test_averaging_without_motor_noise_against_bisection():
         ("averaging", "auditory+visual"),
         ("averaging", "auditory+visual+tactile"),
         ("matching", "auditory+visual+tactile"),
+        ("selection", "auditory"),
+        ("selection", "auditory+visual"),
+        ("selection", "auditory+visual+tactile"),
     ],
 )
 def test_three_cues_against_a_brute_force_grid(model, ask):
@@ -131,8 +134,14 @@ def test_three_cues_against_a_brute_force_grid(model, ask):
         design = pd.DataFrame(stimuli | {"ask": ask}, index=[0])
         design = cuefit.read_trials(design, response="continuous", response_range=(-60, 60))
         trials = cuefit.simulate(design, model, p, seed=rng)
-        expected = np.log(oracle.three_cue_likelihood(model, p, trials.table.iloc[0].dropna()))
-        assert cuefit.log_likelihood(trials, model, p)[0] == pytest.approx(expected, abs=1e-3)
+        trial = trials.table.iloc[0].dropna()
+        if model == "selection":
+            expected = np.log(oracle.three_cue_selection(p, trial))
+        else:
+            expected = np.log(oracle.three_cue_likelihood(model, p, trial))
+        found = cuefit.log_likelihood(trials, model, p)[0]
+        print(f"{found - expected:.5f}")
+        assert found == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.slow

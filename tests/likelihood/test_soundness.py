@@ -132,6 +132,7 @@ TWO_DIMENSIONS = {"auditory__x": -2.0, "auditory__t": 3.0, "visual__x": 3.0, "vi
         ("averaging", "continuous", "auditory+visual", THREE_CUES),
         ("averaging", "continuous", "auditory__x+visual__x", TWO_DIMENSIONS),
         ("selection", "continuous", "visual", THREE_CUES),
+        ("selection", "levels", "visual", THREE_CUES),
         ("matching", "continuous", "auditory+visual", THREE_CUES),
         ("matching+all_or_none", "levels", "auditory+visual", THREE_CUES),
         ("criterion", "continuous", "unity", THREE_CUES),

@@ -13,10 +13,11 @@ import numpy as np
 from jax.scipy.special import ndtri
 from scipy.special import roots_hermitenorm
 
-from cuefit.likelihood import focus, linear, normal, roots
+from cuefit.likelihood import focus, likeliest, linear, normal, roots
 from cuefit.likelihood.chances import BLUR, Field, gate_chances, report_chance
 from cuefit.likelihood.rules import GRID_SIZES, N_HERMITE
 from cuefit.likelihood.task import Integral, Report, Row, in_order
+from cuefit.observer.decisions import Likeliest
 from cuefit.observer.gaussian import GaussianBelief, Source, structures_of
 from cuefit.observer.outcomes import Conditions
 from cuefit.observer.parameters import Array, Values
@@ -38,6 +39,12 @@ def is_focused(reports: Sequence[Report]) -> bool:
     return _is_averaged(reports) and sum(not each.form.discrete for each in reports) > 1
 
 
+def is_lined(senses: Senses, reports: Sequence[Report], gates: Conditions) -> bool:
+    """Whether one axis gives way to exact lines, which need two measurements to be left open."""
+    selects = [isinstance(decision, Likeliest) for decision, _ in gates] == [True]
+    return selects and len(senses.layout) == 3 and sum(each.form.sharp for each in reports) < 2
+
+
 def n_axes(senses: Senses, reports: Sequence[Report], gates: Conditions) -> int:
     """One for each measurement that the reports leave open, and each value that they hide."""
     n = len(senses.layout)
@@ -47,6 +54,7 @@ def n_axes(senses: Senses, reports: Sequence[Report], gates: Conditions) -> int:
         first = in_order(reports)[0]
         return n - 1 + (not first.form.sharp) + _needs_position(reports, gates)
     fresh = [each for each in reports if not _repeats(senses, reports, each)]
+    n -= is_lined(senses, reports, gates)
     return n + sum(each.form.discrete - each.form.sharp for each in fresh)
 
 
@@ -54,15 +62,20 @@ def integrate(
     senses: Senses, reports: Sequence[Report], gates: Conditions, row: Row, n_nodes: int
 ) -> Integral:
     z, spacings, weights = _nodes(row, n_nodes)
-    reports = in_order(reports)
+    reports, belief = in_order(reports), senses.gaussian_belief(row.p)
+    if is_lined(senses, reports, gates):
+        log_factor, spread, mass, free = _conditioned(senses, reports, gates, row, row.p, z)
+        axes = _axes(spread, belief)
+        mass *= likeliest.chance(gates[0][1], belief, spread.mean, axes, free, spacings)
+        return Integral(log_factor, (mass * weights).sum(axis=0))
     if is_focused(reports):
         unmet, place = reports, focus.placement(senses, reports, row)
     elif _is_averaged(reports):
         unmet, place = reports[1:], partial(_on_roots, senses, reports, gates, row)
     else:
-        unmet, place = [], partial(_conditioned, senses, reports, gates, row)
+        unmet, place = [], partial(_on_planes, senses, reports, gates, row)
     log_factor, x, mass = place(row.p, z)
-    percept = senses.gaussian_belief(row.p).perceive(x)
+    percept = belief.perceive(x)
 
     def blur(n_resolving: int, field: Field) -> Array:
         still = stop(row.p)
@@ -104,7 +117,7 @@ def _nodes(row: Row, n_nodes: int) -> tuple[list[Array], list[Array], Array]:
     return z, spacings, weights * (index == 0)
 
 
-def _conditioned(
+def _on_planes(
     senses: Senses,
     reports: Sequence[Report],
     gates: Conditions,
@@ -112,7 +125,22 @@ def _conditioned(
     p: Values,
     z: list[Array],
 ) -> tuple[Array, list[Array], Array]:
-    """Measurements given reports that are linear in them. A discrete report hides a value."""
+    log_factor, spread, mass, free = _conditioned(senses, reports, gates, row, p, z)
+    return log_factor, _turned(spread, senses.gaussian_belief(p), free), mass
+
+
+def _conditioned(
+    senses: Senses,
+    reports: Sequence[Report],
+    gates: Conditions,
+    row: Row,
+    p: Values,
+    z: list[Array],
+) -> tuple[Array, linear.Spread, Array, list[Array]]:
+    """Measurements given reports that are linear in them, and the axes that are still free.
+
+    A discrete report hides a value, which takes up an axis.
+    """
     belief = senses.gaussian_belief(p)
     spread = linear.Spread.of(senses.measure_all(row.stimuli, p))
     z = z[: n_axes(senses, reports, gates)]
@@ -133,7 +161,7 @@ def _conditioned(
         log_density, spread = linear.given(spread, belief, report)
         log_factor += 0.0 if report.form.discrete else log_density
         seen[belief.source(report.aim)] = report.low
-    return log_factor, _turned(spread, belief, z), mass
+    return log_factor, spread, mass, z
 
 
 def _on_roots(
@@ -176,7 +204,16 @@ def _on_roots(
 
 
 def _turned(spread: linear.Spread, belief: GaussianBelief, z: Sequence[Array]) -> list[Array]:
-    """The measurements at `z`, whose axes are in the order of their effect on the disparities."""
+    """The measurements at `z`."""
+    axes = _axes(spread, belief)
+    return [
+        mean + sum(axes[axis, channel] * each for axis, each in enumerate(z))
+        for channel, mean in enumerate(spread.mean)
+    ]
+
+
+def _axes(spread: linear.Spread, belief: GaussianBelief) -> Array:
+    """Axes x channels x rows, in the order of their effect on the disparities."""
     shape = jnp.shape(belief.precisions[0])
     loadings = jnp.array(
         [[jnp.broadcast_to(each, shape) for each in row] for row in spread.loadings]
@@ -192,11 +229,7 @@ def _turned(spread: linear.Spread, belief: GaussianBelief, z: Sequence[Array]) -
         metric += jnp.einsum("cir,cr,cjr->rij", rows, precisions, rows)
         # A little of what the cues share is kept, to rank it above what the reports have fixed.
         metric -= 0.99 * jnp.einsum("ir,jr->rij", shared, shared / precisions.sum(axis=0))
-    columns = jnp.einsum("cir,rij->cjr", loadings, jnp.linalg.eigh(metric)[1][..., ::-1])
-    return [
-        mean + sum(columns[channel, axis] * each for axis, each in enumerate(z))
-        for channel, mean in enumerate(spread.mean)
-    ]
+    return jnp.einsum("cir,rij->jcr", loadings, jnp.linalg.eigh(metric)[1][..., ::-1])
 
 
 def _within(low: Array, high: Array, z: Array) -> tuple[Array, Array]:

@@ -61,7 +61,10 @@ def rule_for(task: Task) -> tuple[Rule, int]:
     if Method.CLOUD in methods:
         is_smooth = len(task.forms) == 1 and not any(map(gates_of, task.terms))
         n_strong, panel = cloud.n_disparities(task.senses), nodes_per_panel(task)
-        return GridRule(axes, n_strong, N_HERMITE - is_smooth, panel), 2016 // panel
+        rule = GridRule(axes, n_strong, N_HERMITE - is_smooth, panel)
+        if any(cloud.is_lined(task.senses, reports_of(task, t), gates_of(t)) for t in task.terms):
+            rule = GridRule(axes, 1, N_HERMITE + 2, panel)
+        return rule, 2016 // panel
     batch = 256 if len(axes) < 2 else 36
     if methods & {Method.SLICES, Method.THRESHOLD_IN_BIN}:
         batch = 60 if len(axes) < 2 else 28

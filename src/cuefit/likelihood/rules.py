@@ -11,7 +11,7 @@ from cuefit.observer.parameters import Array
 MAX_PANELS = 64
 PIECES = range(3, 12)
 """The outer levels at which each panel of a local rule is refined by itself."""
-GRID_SIZES = np.array([2, 3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200])
+GRID_SIZES = np.array([2, 3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200, 300, 450, 675, 1000, 1500])
 N_HERMITE = 4
 """So many are Gauss-Hermite rules; the larger ones are midpoint rules, which resolve more."""
 MAX_GRID_NODES = 400_000
