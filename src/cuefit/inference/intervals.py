@@ -38,6 +38,8 @@ def observed_curvature(problem: Problem, top: Point) -> np.ndarray:
     problem.match(top)
     # The error of a difference grows with the curvature, and would swamp that along a ridge.
     nudges = np.clip(0.1 / (np.diag(top.information) + 1e-9), 1e-6, _NUDGE)
+    if problem.likelihood.is_bumpy:
+        nudges = 0.5 / np.sqrt(np.diag(top.information) + 25)
     nudges = np.where(top.u + nudges > problem.space.high, -nudges, nudges)
     rows = np.array([top.gradient - problem.nearby(u).gradient for u in top.u + np.diag(nudges)])
     curvature = rows.reshape(len(nudges), len(nudges)) / nudges[:, None]

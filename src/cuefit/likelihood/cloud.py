@@ -64,9 +64,12 @@ def integrate(
     z, spacings, weights = _nodes(row, n_nodes)
     reports, belief = in_order(reports), senses.gaussian_belief(row.p)
     if is_lined(senses, reports, gates):
-        log_factor, spread, mass, free = _conditioned(senses, reports, gates, row, row.p, z)
-        axes = _axes(spread, belief)
-        mass *= likeliest.chance(gates[0][1], belief, spread.mean, axes, free, spacings)
+        given = partial(_conditioned, senses, reports, gates, row)
+        log_factor, spread, mass, free = given(row.p, z)
+        drift = jax.linearize(lambda z: given(stop(row.p), z)[1].mean, z)[1]
+        hidden = range(len(free), n_axes(senses, reports, gates))
+        lines = _axes(spread, belief), free, spacings, [drift(_step(spacings, k)) for k in hidden]
+        mass *= likeliest.chance(gates[0][1], belief, spread.mean, *lines)
         return Integral(log_factor, (mass * weights).sum(axis=0))
     if is_focused(reports):
         unmet, place = reports, focus.placement(senses, reports, row)
@@ -81,9 +84,7 @@ def integrate(
         still = stop(row.p)
         belief = senses.gaussian_belief(still)
         change = jax.linearize(lambda z: field(belief.perceive(place(still, z)[1])), z)[1]
-        steps = (
-            [each * (k == axis) for k, each in enumerate(spacings)] for axis in range(n_resolving)
-        )
+        steps = (_step(spacings, axis) for axis in range(n_resolving))
         return stop(BLUR * jnp.sqrt(sum(change(step) ** 2 for step in steps)))
 
     # Summed over the disparities, a gate is already smooth along the other axes.
@@ -91,6 +92,11 @@ def integrate(
     for report in unmet:
         mass *= report_chance(percept, report, partial(blur, len(z)))
     return Integral(log_factor, mass.sum(axis=0))
+
+
+def _step(spacings: list[Array], axis: int) -> list[Array]:
+    """From each node to the next along one axis."""
+    return [each * (k == axis) for k, each in enumerate(spacings)]
 
 
 def _nodes(row: Row, n_nodes: int) -> tuple[list[Array], list[Array], Array]:

@@ -58,8 +58,12 @@ def chance(
     axes: Array,
     z: list[Array],
     spacings: list[Array],
+    drifts: list[list[Array]],
 ) -> Array:
-    """On lines in the plane of the first two `axes`, which `z` numbers."""
+    """On lines in the plane of the first two `axes`, which `z` numbers.
+
+    `drifts` are the changes of the `mean` from node to node, along each axis of a hidden value.
+    """
     leads = _Leads.of(structure, belief)
     along, *across = _directions(leads, axes)[: len(z) + 1]
     y = [
@@ -73,10 +77,10 @@ def chance(
     square = (leads.peak + dot(pulled, y)) * flatness + apex * apex
 
     # How far the apex and the square move from a line to its cell's border, along each axis.
-    shifts, growths = [], []
-    for axis, spacing in zip(across, spacings, strict=False):
-        shifts.append(dot(pull, axis) * flatness * spacing / 2)
-        growths.append(dot(pulled, axis) * flatness * spacing + 2 * apex * shifts[-1])
+    steps = [[each * spacings[k] for each in axis] for k, axis in enumerate(across)] + drifts
+    shifts = [dot(pull, step) * flatness / 2 for step in steps]
+    pairs = zip(steps, shifts, strict=True)
+    growths = [dot(pulled, step) * flatness + 2 * apex * shift for step, shift in pairs]
     spread = _length(growths)
     half_width = _unbiased(partial(_mean_root, square), spread)
     rate = _SIDES * half_width / (2 * jnp.maximum(square, spread))
@@ -99,29 +103,24 @@ def _directions(leads: _Leads, axes: Array) -> list[list[Array]]:
 def _all_hold(roots: Array, within: Array, moves: list[Array]) -> Array:
     """The normal mass where each lead holds: `within` its two roots, or else outside them."""
 
-    def holds(rival: int, t: Array) -> Array:
-        """Whether the lead so many places on does."""
-        low, high = _next(roots, rival)
-        inside = 1.0 * (low < t) - (high < t)
-        return jnp.where(_next(within, rival), inside, 1 - inside)
+    def holds(lead: int, t: Array) -> Array:
+        inside = 1.0 * (roots[0, lead] < t) - (roots[1, lead] < t)
+        return jnp.where(within[lead], inside, 1 - inside)
 
     # From 0 outwards, each root at which the other leads hold adds its tail or takes it away.
+    leads = range(len(within))
     begins, side = jnp.where(within, -_SIDES, _SIDES), jnp.where(roots >= 0, 1.0, -1.0)
-    others = {rival: holds(rival, roots) for rival in (1, 2, 3)}
-    parts = prod(others.values()) * begins * side * normal.above(side * roots)
-    # Two roots of different leads make a corner. Opposite leads meet twice in this count.
-    bell = begins * jnp.exp(-roots * roots / 4 - normal.LOG_ROOT_TAU / 2)
-    for (rival, share), end in product(((1, 1.0), (2, 0.5)), (0, 1)):
-        gap = jnp.abs(roots - _next(roots[end], rival))
-        spread = _length([each - _next(each[end], rival) for each in moves])
-        rounding = _unbiased(partial(_mean_corner, gap), spread)
-        is_open = prod(each for k, each in others.items() if k != rival)
-        parts -= share * is_open * bell * _next(bell[end], rival) * rounding
-    return holds(0, 0.0).prod(axis=0) + parts.sum(axis=(0, 1))
-
-
-def _next(values: Array, rival: int) -> Array:
-    return jnp.roll(values, -rival, axis=-3)
+    held = [jnp.where(np.equal(leads, k)[:, None, None], 1.0, holds(k, roots)) for k in leads]
+    total = prod(holds(k, 0.0) for k in leads)
+    total += (prod(held) * begins * side * normal.above(side * roots)).sum(axis=(0, 1))
+    # Each root makes a corner with those of the leads before it.
+    bell = stop(begins * jnp.exp(-roots * roots / 4 - normal.LOG_ROOT_TAU / 2))
+    for k, end in product(leads[1:], (0, 1)):
+        spread = _length([each[:, :k] - each[end, k] for each in moves])
+        rounding = _unbiased(partial(_mean_corner, jnp.abs(roots[:, :k] - roots[end, k])), spread)
+        is_open = prod(held[other][:, :k] for other in leads if other != k)
+        total -= (is_open * bell[:, :k] * bell[end, k] * rounding).sum(axis=(0, 1))
+    return total
 
 
 def _length(parts: Sequence[Array]) -> Array:

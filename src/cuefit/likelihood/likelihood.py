@@ -15,6 +15,7 @@ from cuefit.likelihood.scoring import factors
 from cuefit.likelihood.sketch import sketched, thinned
 from cuefit.likelihood.tabulation import Tabulation
 from cuefit.observer.binding import Binding, motor_names, splits_in
+from cuefit.observer.decisions import Likeliest
 from cuefit.observer.observer import Observer, as_observer
 from cuefit.observer.parameters import SIGMA
 from cuefit.observer.reporting import Ratings
@@ -102,6 +103,12 @@ class Likelihood(WeightedRows):
     @property
     def has_tables(self) -> bool:
         return bool(self._tables)
+
+    @property
+    def is_bumpy(self) -> bool:
+        """Whether it bends sharply wherever a structure begins to be chosen on some trial."""
+        terms = (term for block in self.blocks for term in block.task.terms)
+        return any(isinstance(each, Likeliest) for term in terms for each, _ in term.conditions)
 
     @property
     def effort(self) -> float:
