@@ -62,6 +62,7 @@ def run_fits(seed, data):
         one_fit(f"averaging+{part}, {ask}", f"averaging+{part}", seed, ask=ask)
     for (name, layout), model in product(DESIGNS.items(), ("averaging", "matching")):
         one_fit(f"{model}, {name}, all locations", model, seed, **layout)
+    one_fit("selection, three cues, all locations", "selection", seed, n_cues=3)
 
 
 def eye_traces(n_trials, rng):
