@@ -4,7 +4,7 @@ The coordinates are conditioned on the reports, and turned so that the first one
 disparities between cues. Along the others the evidence hardly changes, and few nodes do.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import jax
@@ -42,7 +42,9 @@ def is_focused(reports: Sequence[Report]) -> bool:
 def is_lined(senses: Senses, reports: Sequence[Report], gates: Conditions) -> bool:
     """Whether one axis gives way to exact lines, which need two measurements to be left open."""
     selects = [isinstance(decision, Likeliest) for decision, _ in gates] == [True]
-    return selects and len(senses.layout) == 3 and sum(each.form.sharp for each in reports) < 2
+    # Each sharp report fixes one, and each discrete one adds an axis that would need many nodes.
+    special = [each.form.sharp for each in reports if each.form.sharp or each.form.discrete]
+    return selects and len(senses.layout) == 3 and special in ([], [True])
 
 
 def n_axes(senses: Senses, reports: Sequence[Report], gates: Conditions) -> int:
@@ -63,8 +65,8 @@ def integrate(
 ) -> Integral:
     z, spacings, weights = _nodes(row, n_nodes)
     reports, belief = in_order(reports), senses.gaussian_belief(row.p)
+    given = partial(_conditioned, senses, reports, gates, row)
     if is_lined(senses, reports, gates):
-        given = partial(_conditioned, senses, reports, gates, row)
         log_factor, spread, mass, free = given(row.p, z)
         drift = jax.linearize(lambda z: given(stop(row.p), z)[1].mean, z)[1]
         hidden = range(len(free), n_axes(senses, reports, gates))
@@ -76,7 +78,7 @@ def integrate(
     elif _is_averaged(reports):
         unmet, place = reports[1:], partial(_on_roots, senses, reports, gates, row)
     else:
-        unmet, place = [], partial(_on_planes, senses, reports, gates, row)
+        unmet, place = [], partial(_on_planes, senses, given)
     log_factor, x, mass = place(row.p, z)
     percept = belief.perceive(x)
 
@@ -124,14 +126,9 @@ def _nodes(row: Row, n_nodes: int) -> tuple[list[Array], list[Array], Array]:
 
 
 def _on_planes(
-    senses: Senses,
-    reports: Sequence[Report],
-    gates: Conditions,
-    row: Row,
-    p: Values,
-    z: list[Array],
+    senses: Senses, given: Callable[..., tuple], p: Values, z: list[Array]
 ) -> tuple[Array, list[Array], Array]:
-    log_factor, spread, mass, free = _conditioned(senses, reports, gates, row, p, z)
+    log_factor, spread, mass, free = given(p, z)
     return log_factor, _turned(spread, senses.gaussian_belief(p), free), mass
 
 

@@ -64,7 +64,7 @@ def rule_for(task: Task) -> tuple[Rule, int]:
         rule = GridRule(axes, n_strong, N_HERMITE - is_smooth, panel)
         if any(cloud.is_lined(task.senses, reports_of(task, t), gates_of(t)) for t in task.terms):
             hides = any(form.discrete for form in task.forms)
-            rule = GridRule(axes, len(axes) if hides else 1, N_HERMITE + 2 - hides, panel)
+            rule = GridRule(axes, 1 + hides, N_HERMITE + 2 - hides, panel)
         return rule, 2016 // panel
     batch = 256 if len(axes) < 2 else 36
     if methods & {Method.SLICES, Method.THRESHOLD_IN_BIN}:
